@@ -1,0 +1,2 @@
+lib_includes = include_directories('..')
+lib_sources = []

@@ -1,0 +1,85 @@
+/*
+ * The code that a recording mapped, and the functions in it. A binary is found, checked against the
+ * recording and read on its first look-up. All calls but binary_set_add() are thread-safe.
+ */
+#pragma once
+
+#include "base/build_id.h"
+#include "base/warnings.h"
+
+/* Each kind says what an `offset` into it means. */
+enum binary_kind {
+	BINARY_FILE,	      /* the offset in the file */
+	BINARY_VDSO,	      /* the offset in its image */
+	BINARY_JIT,	      /* the run-time address, in anonymous memory of process `pid` */
+	BINARY_KERNEL,	      /* the run-time address */
+	BINARY_MODULE,	      /* the run-time address */
+	BINARY_KERNEL_SYMBOL, /* the offset in one generated function, which `path` names */
+	BINARY_OPAQUE,	      /* nothing to read, as for [vsyscall] or a guest */
+};
+
+/* What a recording says of a binary. What it does not say is 0 or NULL. */
+struct binary_ref {
+	enum binary_kind kind;
+	const char *path; /* as recorded; it may end in " (deleted)" */
+	struct build_id id;
+	uint32_t major, minor;
+	uint64_t inode, inode_generation;
+	uint32_t pid;		 /* BINARY_JIT */
+	bool is_32_bit;		 /* BINARY_VDSO: it was mapped below 4 GiB */
+	const char *anchor_name; /* BINARY_KERNEL: "_text" or "_stext" */
+	uint64_t anchor;	 /* the run-time address of that symbol, or of a module's start */
+};
+
+struct binary_options {
+	/* From the user. */
+	const char *symfs, *vmlinux, *kallsyms;
+	bool keep_mangled;
+
+	/* From the recording; NULL or 0 when unknown. */
+	const char *hostname, *os_release, *arch;
+	int64_t written_at;
+	const char *kernel_symbols_key;
+
+	struct warnings *warnings;
+};
+
+enum binary_state {
+	BINARY_UNREAD,
+	BINARY_READ,
+	BINARY_MISSING,
+	BINARY_MISMATCHED, /* only a different build was found, so nothing in it has a name */
+};
+
+struct binary_set;
+struct binary;
+
+/* The strings in `options` must outlive the set. */
+struct binary_set *binary_set_new(const struct binary_options *options);
+void binary_set_free(struct binary_set *set);
+/* Copies `ref`, and reads nothing. Refs to the same build at the same path give the same binary. */
+struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *ref);
+size_t binary_set_count(const struct binary_set *set);
+struct binary *binary_set_at(const struct binary_set *set, size_t index);
+
+uint32_t binary_index(const struct binary *binary);
+enum binary_kind binary_kind(const struct binary *binary);
+enum binary_state binary_state(const struct binary *binary);
+/* As `perf report` shows it: the base name, [kernel.kallsyms], [module], [JIT] tid N, and so on. */
+const char *binary_name(const struct binary *binary);
+/* As `perf script` shows it. */
+const char *binary_path(const struct binary *binary);
+
+struct function {
+	uint32_t id;	/* tells it from the binary's other functions */
+	bool has_name;	/* false if only the unwind table knows it */
+	uint64_t start; /* as an offset */
+	uint64_t size;
+	uint64_t address; /* of its start, as objdump shows it */
+};
+
+/* Finds the function that holds `offset`. Returns false if none is known to. */
+bool binary_find_function(struct binary *binary, uint64_t offset, struct function *out);
+
+/* Demangled on first use, and valid as long as the set. NULL for a function without a name. */
+const char *binary_function_name(struct binary *binary, uint32_t id);

@@ -1,0 +1,44 @@
+#include "cli/input.h"
+
+#define INPUT(field) offsetof(struct input_options, field)
+#define FILTER(field) offsetof(struct sample_filter, field)
+
+const struct flag input_flags[] = {
+	{ 'i', "input", "FILE", flag_set_text, INPUT(path),
+	  "The recording, or - for standard input. Default: perf.data" },
+	{ 0, "symfs", "DIR", flag_set_text, INPUT(symbols.symfs),
+	  "Look for binaries below DIR instead of /" },
+	{ 'k', "vmlinux", "FILE", flag_set_text, INPUT(symbols.vmlinux),
+	  "Take kernel symbols from this image" },
+	{ 0, "kallsyms", "FILE", flag_set_text, INPUT(symbols.kallsyms),
+	  "Take kernel symbols from this copy of /proc/kallsyms" },
+	{ 0, "no-demangle", NULL, flag_set_true, INPUT(symbols.keep_mangled),
+	  "Show C++ and Rust names as the linker sees them" },
+	{ 0, "demangle", NULL, flag_set_false, INPUT(symbols.keep_mangled) },
+	{ 'f', "force", NULL, flag_ignore },
+	{ 0 },
+};
+
+const struct flag filter_flags[] = {
+	{ 'c', "comms", "NAMES", flag_add_names, FILTER(comms), "Only threads with these names" },
+	{ 0, "pid", "IDS", flag_add_ids, FILTER(pids), "Only these processes" },
+	{ 0, "tid", "IDS", flag_add_ids, FILTER(tids), "Only these threads" },
+	{ 'C', "cpu", "CPUS", flag_add_ids, FILTER(cpus), "Only these CPUs, such as 0,2-3" },
+	{ 'd', "dsos", "NAMES", flag_add_names, FILTER(dsos), "Only samples in these binaries" },
+	{ 'S', "symbols", "NAMES", flag_add_names, FILTER(symbols),
+	  "Only samples in these functions" },
+	{ 0, "time", "RANGES", flag_set_text, FILTER(time),
+	  "Only these times: START,STOP in seconds as script prints them, 10%/2 for the second "
+	  "tenth, or 0%-25%" },
+	{ 0 },
+};
+
+struct error *input_open(struct replay *out, const struct input_options *options,
+			 struct console *console)
+{
+	struct binary_options symbols = options->symbols;
+	symbols.warnings = &console->warnings;
+	console_show_progress(console);
+	return replay_open(out, options->path ? options->path : "perf.data", &symbols,
+			   &console->progress);
+}

@@ -1,0 +1,23 @@
+/* One of the events that a recording sampled. */
+#pragma once
+
+#include "base/memory.h"
+#include "perfdata/format.h"
+
+struct event {
+	struct perf_event_attr attr;
+	const char *name;
+	uint32_t index;	 /* among the recording's events */
+	uint32_t leader; /* the index of its group's leader, or its own */
+	uint64_t sample_records;
+	/* The kernel's totals at the end of a recording by takt; 0 when unknown. */
+	uint64_t total_count, running_ns;
+};
+
+/* Its period is in nanoseconds. */
+bool event_is_clock(const struct event *event);
+bool event_is_cycles(const struct event *event);
+/* It exists only to carry mappings and names, and never has samples. */
+bool event_is_dummy(const struct event *event);
+/* The name that perf gives these attributes when the recording has none. The caller frees it. */
+char *event_default_name(const struct perf_event_attr *attr);

@@ -1,0 +1,89 @@
+/*
+ * An open recording. Opening makes one pass, which checks every record, keeps the few that are not
+ * samples, and indexes the rest for `visit.h`. After that it does not change.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/build_id.h"
+#include "base/error.h"
+#include "base/progress.h"
+#include "base/warnings.h"
+#include "perfdata/event.h"
+
+/* Where and how it was made. What the recording does not say is NULL or 0. */
+struct recording_header {
+	const char *hostname, *os_release, *recorder_version, *arch, *cpu_description, *cpu_id;
+	const char *command_line; /* words joined by spaces */
+	uint32_t cpus_online, cpus_available;
+	uint64_t memory_kb;
+	int64_t written_at; /* the file's modification time, in seconds since 1970 */
+	bool is_pipe_form, is_compressed, is_directory;
+	const char *kernel_symbols_key;
+};
+
+struct recording_totals {
+	uint64_t first_time, last_time; /* of all records with a time that is not 0 */
+	uint64_t first_sample_time, last_sample_time;
+	uint64_t samples; /* sample records */
+	uint64_t lost;	  /* records that the kernel dropped */
+	uint64_t throttles;
+	bool complete; /* false if it was cut off or damaged */
+	bool has_hardware_trace;
+};
+
+/* What was mapped. Equal files are stored once. */
+struct mapped_file {
+	const char *path;
+	struct build_id id;
+	uint32_t major, minor; /* these four are 0 when the record did not have them */
+	uint64_t inode, inode_generation;
+};
+
+enum change_kind {
+	CHANGE_MAP,
+	CHANGE_KERNEL_MAP,
+	CHANGE_KERNEL_SYMBOL, /* generated code, such as BPF; the file's path is its name */
+	CHANGE_KERNEL_SYMBOL_GONE,
+	CHANGE_COMM,
+	CHANGE_EXEC, /* a new name, and all mappings gone */
+	CHANGE_FORK,
+	CHANGE_FOUND, /* a task that already ran when recording began: it inherits no mappings */
+};
+
+/* A change to a task's name or mappings. */
+struct change {
+	uint64_t moment; /* as in `struct sample` */
+	uint32_t pid, tid;
+	enum change_kind kind;
+	uint32_t file; /* index into `files`, for mappings and kernel symbols */
+	union {
+		struct {
+			uint64_t start, size, offset;
+		} map;
+		const char *comm; /* equal names have equal pointers */
+		struct {
+			uint32_t pid, tid;
+		} parent;
+	};
+};
+
+struct recording {
+	const char *name; /* for messages */
+	struct recording_header header;
+	struct recording_totals totals;
+	VEC(struct event) events;
+	VEC(struct mapped_file) files;
+	VEC(struct change) changes; /* in order of `moment` */
+	struct buffer
+		tracing_data; /* tracepoint formats, as TRACING_DATA holds them; may be empty */
+
+	struct intern_table strings;
+	struct sample_index *index;
+	struct progress *progress;
+};
+
+/* `path` is a file, a directory or "-". `warnings` and `progress` may be NULL. */
+MUST_CHECK struct error *recording_open(struct recording **out, const char *path,
+					struct warnings *warnings, struct progress *progress);
+void recording_close(struct recording *recording);

@@ -1,0 +1,46 @@
+/* A sample record, taken apart. */
+#pragma once
+
+#include "base/cursor.h"
+#include "perfdata/event.h"
+
+#define NO_ID UINT32_MAX /* a pid, tid or cpu that the sample does not have */
+
+/* Unaligned 64-bit words inside a record. */
+struct words {
+	const uint8_t *bytes;
+	uint64_t count;
+};
+
+static inline uint64_t word_at(struct words words, uint64_t index)
+{
+	return load_u64(words.bytes + 8 * index);
+}
+
+/* Pointers lead into the reader's buffer, and are valid during the visit. Absent fields are 0. */
+struct sample {
+	const struct event *event;
+	/* Orders samples and changes: the time or, in recordings without one, the place in the
+	 * file. */
+	uint64_t moment;
+	uint64_t time, ip, period, address, id;
+	uint32_t pid, tid, cpu;
+	uint16_t misc;		/* of the record's header: holds the CPU mode */
+	struct words callchain; /* leaf first, with PERF_CONTEXT_ markers */
+	struct words deferred;	/* its user part, if the kernel delivered that later */
+	struct words counters;	/* PERF_SAMPLE_READ, as `attr.read_format` lays it out */
+	struct words branches;	/* from, to and flags for each branch */
+	const uint8_t *raw;
+	uint32_t raw_size;
+	uint64_t user_abi;
+	struct words user_registers; /* those in `attr.sample_regs_user`, lowest bit first */
+	const uint8_t *user_stack;
+	uint64_t user_stack_size; /* the part that the kernel filled */
+	uint64_t weight, data_source, physical_address;
+};
+
+/*
+ * Parses a whole record of `event`, whose header's size the caller has checked.
+ * Returns false if its fields do not fit. Sets all but `moment` and `deferred`.
+ */
+bool sample_parse(const struct event *event, const uint8_t *record, struct sample *out);

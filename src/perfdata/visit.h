@@ -1,0 +1,24 @@
+/*
+ * Hands a recording's samples to worker threads. A sample that read a group's counters arrives once
+ * for each event that advanced, with that advance as its period.
+ */
+#pragma once
+
+#include "perfdata/recording.h"
+#include "perfdata/sample.h"
+
+struct sample_visitor {
+	/* Called on many threads at once. `worker` is below parallel_workers(). */
+	void (*sample)(void *context, unsigned worker, const struct sample *sample);
+	/*
+	 * Only for visit_in_time_order(). A worker gets a short stretch of time, sees its samples
+	 * in order, and then calls this. These calls come one at a time, earliest stretch first.
+	 */
+	struct error *(*commit)(void *context, unsigned worker);
+	void *context;
+};
+
+MUST_CHECK struct error *visit_in_any_order(const struct recording *recording,
+					    const struct sample_visitor *visitor);
+MUST_CHECK struct error *visit_in_time_order(const struct recording *recording,
+					     const struct sample_visitor *visitor);

@@ -1,0 +1,33 @@
+/* The functions that samples fell in, each with a small number. Thread-safe. */
+#pragma once
+
+#include "base/buffer.h"
+#include "binary/binary.h"
+
+/* Counts up from 0, in an order that differs from run to run. */
+typedef uint32_t frame_id;
+
+/* All addresses of a binary that lie in no known function share one frame. */
+struct frame {
+	struct binary *binary; /* NULL if nothing was mapped there */
+	bool in_kernel;
+	bool has_function;
+	struct function function;
+};
+
+struct frame_table;
+
+struct frame_table *frame_table_new(void);
+void frame_table_free(struct frame_table *table);
+frame_id frame_table_add(struct frame_table *table, const struct frame *frame);
+size_t frame_table_count(const struct frame_table *table);
+/* Frames never move. */
+const struct frame *frame_table_at(const struct frame_table *table, frame_id id);
+
+/* NULL when unresolved, which includes a function without a name. */
+const char *frame_symbol(const struct frame *frame);
+/* binary_name(), or NULL if nothing was mapped. */
+const char *frame_dso(const struct frame *frame);
+/* What text shows: the symbol, "[libz.so.1+0x3f20]" for a function without a name, or "[unknown]".
+ */
+void frame_add_label(struct buffer *out, const struct frame *frame);

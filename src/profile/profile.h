@@ -1,0 +1,67 @@
+/* A recording's samples, added up for each distinct task and stack. */
+#pragma once
+
+#include "perfdata/sample.h"
+#include "profile/filter.h"
+#include "profile/replay.h"
+
+/* What tells entries apart, beside the event and the sampled function. Less is faster. */
+struct profile_options {
+	bool by_comm, by_pid, by_tid, by_cpu;
+	bool with_stacks;
+	struct sample_filter filter;
+};
+
+/* What the options do not ask for is NULL or NO_ID, as is what the recording does not say. */
+struct profile_task {
+	const char *comm; /* equal names have equal pointers */
+	uint32_t pid, tid, cpu;
+};
+
+struct profile_entry {
+	const frame_id *frames; /* the sampled function, then its callers */
+	uint32_t depth;		/* at least 1 */
+	uint32_t task;		/* index into the profile's `tasks` */
+	uint64_t samples, period;
+};
+
+enum time_basis {
+	TIME_UNKNOWN,	/* the event does not measure time */
+	TIME_MEASURED,	/* a clock event */
+	TIME_ESTIMATED, /* cycles, at the rate that the recording shows */
+};
+
+struct event_profile {
+	const struct event *event;
+	VEC(struct profile_entry) entries; /* in no fixed order */
+	uint64_t samples, period;	   /* that passed the filter */
+	uint64_t unfiltered_samples, unfiltered_period;
+	bool has_stacks; /* the recording has call chains for it, whether or not they were kept */
+	enum time_basis time_basis;
+	double ns_per_period;
+};
+
+/* How far to trust a result. The last three are about the samples that passed the filter. */
+struct quality {
+	bool complete, has_hardware_trace;
+	uint64_t lost_samples, throttles;
+	uint64_t samples;
+	uint64_t unresolved_samples; /* the sampled function has no name */
+	uint64_t truncated_stacks;
+	VEC(const char *) mismatched_binaries; /* paths, sorted */
+};
+
+struct profile {
+	const struct replay *replay;
+	VEC(struct event_profile) events; /* all but dummy events, in the recording's order */
+	VEC(struct profile_task) tasks;
+	uint64_t duration_ns; /* wall time; 0 if the recording has no timestamps */
+	struct quality quality;
+	struct arena storage;
+};
+
+/* `replay` must outlive the profile. */
+MUST_CHECK struct error *profile_build(struct profile *out, const struct replay *replay,
+				       const struct profile_options *options);
+/* Also takes a profile that is all zeros. */
+void profile_free(struct profile *profile);

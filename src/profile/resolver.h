@@ -1,0 +1,36 @@
+/* Turns a sample's addresses into frames. Each worker has its own resolver, with its own caches. */
+#pragma once
+
+#include "perfdata/sample.h"
+#include "profile/filter.h"
+#include "profile/replay.h"
+
+struct location {
+	uint64_t address; /* at run time; for a caller, the return address */
+	uint64_t offset;  /* the same place in the binary, or `address` if nothing was mapped */
+	frame_id frame;
+};
+
+/* Valid until the resolver's next call. */
+struct resolved_sample {
+	const char *comm;	      /* NULL if never named; equal names have equal pointers */
+	struct location leaf;	      /* the sampled address */
+	const struct location *stack; /* the call chain, innermost first */
+	uint32_t depth;		      /* 0 if the sample has none */
+	bool truncated;		      /* the chain is known to stop short */
+};
+
+struct resolver;
+
+/* Fails if the filter cannot apply to this recording. `replay` and `filter` must outlive it. */
+MUST_CHECK struct error *resolver_new(struct resolver **out, const struct replay *replay,
+				      const struct sample_filter *filter);
+void resolver_free(struct resolver *resolver);
+
+/* Fills `comm` and `leaf`. Returns false if the filter rejects the sample. */
+bool resolver_accept(struct resolver *resolver, const struct sample *sample,
+		     struct resolved_sample *out);
+
+/* Fills the rest, for the sample that was accepted last. */
+void resolver_add_stack(struct resolver *resolver, const struct sample *sample,
+			struct resolved_sample *out);
