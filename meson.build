@@ -11,6 +11,11 @@ add_project_arguments(
   '-Wno-missing-field-initializers', '-Wno-format-nonliteral',
   language: 'c')
 
+# With gcc's shared runtimes, UBSan ignores log_path, by which the test runner finds reports.
+if get_option('b_sanitize') == 'address,undefined' and cc.get_id() == 'gcc'
+  add_project_link_arguments('-static-libasan', '-static-libubsan', language: 'c')
+endif
+
 subdir('lib')
 subdir('src')
 if get_option('tests')

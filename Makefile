@@ -1,0 +1,39 @@
+# Meson does the building; docs/development.md explains the targets and their variables.
+PREFIX ?= /usr/local
+export PYTHONDONTWRITEBYTECODE = 1
+
+.PHONY: all demo test lint format bench install clean
+.NOTPARALLEL:
+
+all:
+	@scripts/install-packages build
+	@scripts/build release
+
+demo:
+	@scripts/install-packages build demo
+	@scripts/build release
+	@scripts/demo $(ONLY)
+
+test:
+	@scripts/install-packages build test
+	@python3 -m tests.runner $(addprefix --build=,$(BUILDS)) $(ONLY)
+
+lint:
+	@scripts/install-packages build test lint
+	@scripts/lint $(FILES)
+
+format:
+	@scripts/install-packages lint
+	@scripts/lint --format $(FILES)
+
+bench:
+	@scripts/install-packages build bench
+	@scripts/build release >&2
+	@python3 -m bench $(if $(MARKDOWN),--markdown) $(if $(QUICK),--quick) $(ONLY)
+
+install:
+	@scripts/install-packages build
+	@scripts/install "$(PREFIX)" "$(DESTDIR)"
+
+clean:
+	rm -rf build
