@@ -61,9 +61,9 @@ def perf_name(path: str) -> str:
 def find_perfs() -> tuple[dict[str, str], list[str]]:
     """Returns the path of each perf by name, and why any is missing."""
     perfs, notes = {}, []
-    for which, find in (("installed", lambda: "perf"), ("newer", newer_perf)):
+    for which in ("installed", "newer"):
         try:
-            path = find()
+            path = newer_perf() if which == "newer" else "perf"
             perfs[perf_name(path)] = path
         except Unavailable as reason:
             notes.append(f"Skipped the {which} perf: {reason}.")
