@@ -3,11 +3,6 @@
 #include <pthread.h>
 #include <sched.h>
 
-/* Each worker has its own caches and tables, so more of them cost memory and gain little. */
-enum {
-	MAX_WORKERS = 16
-};
-
 struct run {
 	size_t count;
 	parallel_step *work, *commit;

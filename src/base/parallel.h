@@ -3,7 +3,17 @@
 
 #include "base/error.h"
 
-/* At least 1: the CPUs that this process may use, at most 16, or $TAKT_THREADS. */
+/* Each worker has its own caches and tables, so more of them cost memory and gain little. */
+enum {
+	MAX_WORKERS = 16
+};
+
+/* Align each worker's state to this, so that its writes do not slow the others. */
+enum {
+	CACHE_LINE = 64
+};
+
+/* At least 1: the CPUs that this process may use, or $TAKT_THREADS. */
 unsigned parallel_workers(void);
 
 /* `worker` is below parallel_workers(), and belongs to one thread for the whole run. */

@@ -12,6 +12,7 @@ struct event {
 	uint64_t sample_records;
 	/* The kernel's totals at the end of a recording by takt; 0 when unknown. */
 	uint64_t total_count, running_ns;
+	double cycles_per_ns; /* for cycles, if the recording shows how fast they ran; else 0 */
 };
 
 /* Its period is in nanoseconds. */

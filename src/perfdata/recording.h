@@ -40,6 +40,14 @@ struct mapped_file {
 	uint64_t inode, inode_generation;
 };
 
+/* The kernel's own mapping has this path, followed by the name of the symbol at its `offset`. */
+#define KERNEL_PATH "[kernel.kallsyms]"
+
+static inline bool path_is_kernel(const char *path)
+{
+	return strncmp(path, KERNEL_PATH, strlen(KERNEL_PATH)) == 0;
+}
+
 enum change_kind {
 	CHANGE_MAP,
 	CHANGE_KERNEL_MAP,
@@ -54,6 +62,7 @@ enum change_kind {
 /* A change to a task's name or mappings. */
 struct change {
 	uint64_t moment; /* as in `struct sample` */
+	uint64_t number; /* its place in the file, which breaks ties */
 	uint32_t pid, tid;
 	enum change_kind kind;
 	uint32_t file; /* index into `files`, for mappings and kernel symbols */
@@ -77,6 +86,8 @@ struct recording {
 	VEC(struct change) changes; /* in order of `moment` */
 	struct buffer
 		tracing_data; /* tracepoint formats, as TRACING_DATA holds them; may be empty */
+
+	const char *idle_comm; /* the name of task 0, which no record gives */
 
 	struct intern_table strings;
 	struct sample_index *index;

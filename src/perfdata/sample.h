@@ -6,6 +6,13 @@
 
 #define NO_ID UINT32_MAX /* a pid, tid or cpu that the sample does not have */
 
+static inline struct perf_event_header record_header(const uint8_t *record)
+{
+	struct perf_event_header header;
+	memcpy(&header, record, sizeof(header));
+	return header;
+}
+
 /* Unaligned 64-bit words inside a record. */
 struct words {
 	const uint8_t *bytes;
@@ -44,3 +51,11 @@ struct sample {
  * Returns false if its fields do not fit. Sets all but `moment` and `deferred`.
  */
 bool sample_parse(const struct event *event, const uint8_t *record, struct sample *out);
+
+struct counter {
+	uint64_t id, value;
+};
+
+/* The values in `counters`. There are none unless they have ids, which say whose they are. */
+size_t sample_counter_count(const struct sample *sample);
+struct counter sample_counter_at(const struct sample *sample, size_t index);

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "base/parse.h"
+#include "perfdata/recording.h"
+#include "profile/frames.h"
 
 struct sample_filter {
 	name_list comms;
@@ -12,3 +14,21 @@ struct sample_filter {
 };
 
 void sample_filter_free(struct sample_filter *filter);
+
+struct time_range {
+	uint64_t from, to; /* both included */
+};
+
+typedef VEC(struct time_range) time_ranges;
+
+/* Adds the ranges of a --time value. Percentages are of the span from the first to the last sample.
+ */
+MUST_CHECK struct error *parse_time_ranges(const char *text, const struct recording *recording,
+					   time_ranges *out);
+bool time_ranges_contain(const time_ranges *ranges, uint64_t time);
+
+/* Fails if the filter asks for something that the recording's samples do not have. */
+MUST_CHECK struct error *sample_filter_check(const struct sample_filter *filter,
+					     const struct recording *recording);
+bool sample_filter_takes_comm(const struct sample_filter *filter, const char *comm, uint32_t tid);
+bool sample_filter_takes_frame(const struct sample_filter *filter, const struct frame *frame);

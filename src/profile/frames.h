@@ -15,6 +15,14 @@ struct frame {
 	struct function function;
 };
 
+static inline bool frame_has_name(const struct frame *frame)
+{
+	return frame->has_function && frame->function.has_name;
+}
+
+/* Equal for the same frame, and different for all others. */
+uint64_t frame_key(const struct frame *frame);
+
 struct frame_table;
 
 struct frame_table *frame_table_new(void);

@@ -3,7 +3,7 @@
 
 #include "perfdata/sample.h"
 #include "profile/filter.h"
-#include "profile/replay.h"
+#include "profile/quality.h"
 
 /* What tells entries apart, beside the event and the sampled function. Less is faster. */
 struct profile_options {
@@ -39,16 +39,6 @@ struct event_profile {
 	bool has_stacks; /* the recording has call chains for it, whether or not they were kept */
 	enum time_basis time_basis;
 	double ns_per_period;
-};
-
-/* How far to trust a result. The last three are about the samples that passed the filter. */
-struct quality {
-	bool complete, has_hardware_trace;
-	uint64_t lost_samples, throttles;
-	uint64_t samples;
-	uint64_t unresolved_samples; /* the sampled function has no name */
-	uint64_t truncated_stacks;
-	VEC(const char *) mismatched_binaries; /* paths, sorted */
 };
 
 struct profile {

@@ -1,2 +1,5 @@
 core_sources += files(
+  'mappings.c',
+  'spaces.c',
+  'timeline.c',
 )

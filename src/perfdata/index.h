@@ -1,0 +1,81 @@
+/* Where a recording's samples lie. The scan builds it, and visits read it. */
+#pragma once
+
+#include "base/map.h"
+#include "perfdata/recording.h"
+#include "perfdata/sample.h"
+
+/* Whole records that lie together, mostly from one CPU and so mostly in time order. */
+struct block {
+	int fd;
+	uint32_t size;
+	uint64_t offset;
+	uint64_t earliest, latest; /* moments of its samples */
+	uint64_t first_number;	   /* how many samples come before it */
+	size_t first_baseline, baseline_count;
+};
+
+/* A counter's value before the block that refers to it. */
+struct baseline {
+	uint64_t stream, value;
+};
+
+struct deferred_chain {
+	int fd;
+	uint32_t count;
+	uint64_t offset; /* of its addresses */
+};
+
+struct sample_index {
+	VEC(int) descriptors; /* to close */
+	VEC(struct block) blocks;
+	bool block_is_closed; /* the next sample must start a new one */
+	VEC(struct baseline) baselines;
+	VEC(struct deferred_chain) deferred;
+	struct map deferred_by_cookie;
+
+	struct map event_by_id;
+	unsigned
+		id_offset; /* of the id in a sample record; 0 if there is none or no need for one */
+	bool is_timed;	   /* moments are times, not sample numbers */
+};
+
+/* The event of an id. perf gives the id 0 to records that it made up itself. */
+static inline const struct event *event_of_id(const struct recording *recording, uint64_t id)
+{
+	uint32_t found = map_get(&recording->index->event_by_id, id);
+	if (found != MAP_ABSENT)
+		return &recording->events.items[found];
+	return id == 0 ? recording->events.items : NULL;
+}
+
+/* The event of a sample record, or NULL. */
+static inline const struct event *event_of_record(const struct recording *recording,
+						  const uint8_t *record)
+{
+	unsigned id_offset = recording->index->id_offset;
+	if (!id_offset)
+		return recording->events.items;
+	return id_offset + 8 <= record_header(record).size
+		       ? event_of_id(recording, load_u64(record + id_offset))
+		       : NULL;
+}
+
+/* Parses a sample record. Returns false if it is damaged or belongs to no known event. */
+static inline bool decode_sample(const struct recording *recording, const uint8_t *record,
+				 struct sample *out)
+{
+	const struct event *event = event_of_record(recording, record);
+	return event && sample_parse(event, record, out);
+}
+
+/* Names the running total that a counter value belongs to: inherited events count per thread. */
+static inline uint64_t counter_stream(const struct sample *sample, struct counter counter)
+{
+	return sample->event->attr.inherit ? hash_u64(counter.id) + sample->tid : counter.id;
+}
+
+static inline uint64_t deferred_key(uint64_t cookie, uint32_t tid)
+{
+	return hash_u64(cookie) + tid;
+}

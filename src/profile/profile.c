@@ -1,0 +1,234 @@
+#include "profile/profile.h"
+
+#include "base/parallel.h"
+#include "perfdata/visit.h"
+#include "profile/resolver.h"
+
+/* An entry's key is these words, then its frames. */
+enum {
+	KEY_EVENT,
+	KEY_TASK,
+	KEY_FRAMES
+};
+
+struct weight {
+	uint64_t samples, period;
+};
+
+/* One worker's share of the sums. */
+struct tally {
+	_Alignas(CACHE_LINE) struct resolver *resolver;
+	struct intern_table keys;
+	VEC(struct weight) weights; /* by key */
+	struct weight *unfiltered;  /* by event */
+	uint64_t truncated_stacks;
+
+	VEC(uint32_t) key;
+	struct intern_table own_tasks; /* spares the lock on the shared ones */
+	VEC(uint32_t) task_numbers;
+	struct profile_task last_task;
+	uint32_t last_task_number;
+};
+
+struct builder {
+	struct tally tallies[MAX_WORKERS];
+	const struct profile_options *options;
+	struct profile *profile;
+	pthread_mutex_t task_lock;
+	struct intern_table tasks;
+};
+
+static void tally_free(struct tally *tally)
+{
+	resolver_free(tally->resolver);
+	intern_free(&tally->keys);
+	VEC_FREE(&tally->weights);
+	free(tally->unfiltered);
+	VEC_FREE(&tally->key);
+	intern_free(&tally->own_tasks);
+	VEC_FREE(&tally->task_numbers);
+	*tally = (struct tally){ 0 };
+}
+
+static void builder_free(struct builder *builder)
+{
+	for (size_t i = 0; i < MAX_WORKERS; i++)
+		tally_free(&builder->tallies[i]);
+	intern_free(&builder->tasks);
+}
+
+static uint32_t number_task(struct builder *builder, struct tally *tally,
+			    const struct profile_task *task)
+{
+	const size_t size = offsetof(struct profile_task, cpu) + sizeof(task->cpu); /* no padding */
+	uint32_t own = intern(&tally->own_tasks, task, size);
+	if (own == tally->task_numbers.count) {
+		pthread_mutex_lock(&builder->task_lock);
+		uint32_t shared = intern(&builder->tasks, task, size);
+		if (shared == builder->profile->tasks.count)
+			VEC_PUSH(&builder->profile->tasks, *task);
+		pthread_mutex_unlock(&builder->task_lock);
+		VEC_PUSH(&tally->task_numbers, shared);
+	}
+	return tally->task_numbers.items[own];
+}
+
+static uint32_t find_task(struct builder *builder, struct tally *tally, const struct sample *sample,
+			  const char *comm)
+{
+	const struct profile_options *options = builder->options;
+	struct profile_task task = {
+		options->by_comm ? comm : NULL,
+		options->by_pid ? sample->pid : NO_ID,
+		/* A thread without a name is known by its id. */
+		options->by_tid || (options->by_comm && !comm) ? sample->tid : NO_ID,
+		options->by_cpu ? sample->cpu : NO_ID,
+	};
+	const struct profile_task *last = &tally->last_task;
+	if (!tally->task_numbers.count || task.comm != last->comm || task.pid != last->pid ||
+	    task.tid != last->tid || task.cpu != last->cpu) {
+		tally->last_task = task;
+		tally->last_task_number = number_task(builder, tally, &tally->last_task);
+	}
+	return tally->last_task_number;
+}
+
+static void add_weight(struct weight *sum, struct weight more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
+static void add_to_key(struct tally *tally, const void *key, size_t size, struct weight weight)
+{
+	uint32_t number = intern(&tally->keys, key, size);
+	if (number == tally->weights.count)
+		VEC_PUSH(&tally->weights, weight);
+	else
+		add_weight(&tally->weights.items[number], weight);
+}
+
+static void add_sample(void *context, unsigned worker, const struct sample *sample)
+{
+	struct builder *builder = context;
+	struct tally *tally = &builder->tallies[worker];
+	struct weight weight = { 1, sample->period };
+	add_weight(&tally->unfiltered[sample->event->index], weight);
+
+	struct resolved_sample resolved;
+	if (!resolver_accept(tally->resolver, sample, &resolved))
+		return;
+	if (builder->options->with_stacks) {
+		resolver_add_stack(tally->resolver, sample, &resolved);
+		tally->truncated_stacks += resolved.truncated;
+	}
+
+	uint32_t *key = VEC_RESERVE(&tally->key, KEY_FRAMES + 1 + (size_t)resolved.depth);
+	key[KEY_EVENT] = sample->event->index;
+	key[KEY_TASK] = find_task(builder, tally, sample, resolved.comm);
+	uint32_t *end = key + KEY_FRAMES;
+	*end++ = resolved.leaf.frame;
+	/* The chain starts with the sampled function, unless skid or a filter moved it. */
+	for (uint32_t i = resolved.depth && resolved.stack[0].frame == resolved.leaf.frame;
+	     i < resolved.depth; i++)
+		*end++ = resolved.stack[i].frame;
+	add_to_key(tally, key, (end - key) * sizeof(*key), weight);
+}
+
+static void merge_tally(struct tally *sum, struct tally *other, size_t event_count)
+{
+	for (uint32_t i = 0; i < other->weights.count; i++)
+		add_to_key(sum, intern_key(&other->keys, i), intern_key_size(&other->keys, i),
+			   other->weights.items[i]);
+	for (size_t event = 0; event < event_count; event++)
+		add_weight(&sum->unfiltered[event], other->unfiltered[event]);
+	sum->truncated_stacks += other->truncated_stacks;
+	tally_free(other);
+}
+
+static struct event_profile start_event(const struct recording *recording,
+					const struct event *event, struct weight unfiltered)
+{
+	/* A group's members may have no samples of their own, and share their leader's. */
+	const struct event *sampler =
+		event->sample_records ? event : &recording->events.items[event->leader];
+	struct event_profile result = { event, .unfiltered_samples = unfiltered.samples,
+					.unfiltered_period = unfiltered.period,
+					.has_stacks =
+						sampler->attr.sample_type & PERF_SAMPLE_CALLCHAIN };
+	bool has_period = !sampler->attr.freq ||
+			  (sampler->attr.sample_type & (PERF_SAMPLE_PERIOD | PERF_SAMPLE_READ));
+	if (has_period && event_is_clock(event)) {
+		result.time_basis = TIME_MEASURED;
+		result.ns_per_period = 1;
+	} else if (has_period && event->cycles_per_ns > 0) {
+		result.time_basis = TIME_ESTIMATED;
+		result.ns_per_period = 1 / event->cycles_per_ns;
+	}
+	return result;
+}
+
+static void fill_events(struct profile *profile, struct tally *sum)
+{
+	const struct replay *replay = profile->replay;
+	const struct recording *recording = replay->recording;
+	AUTO_FREE size_t *places = xcalloc(recording->events.count, sizeof(*places));
+	VEC_FOR_EACH(event, &recording->events) {
+		struct weight unfiltered = sum->unfiltered[event->index];
+		places[event->index] = profile->events.count;
+		if (unfiltered.samples || !event_is_dummy(event))
+			VEC_PUSH(&profile->events, start_event(recording, event, unfiltered));
+	}
+	for (uint32_t i = 0; i < sum->weights.count; i++) {
+		const uint32_t *key = intern_key(&sum->keys, i);
+		struct weight weight = sum->weights.items[i];
+		uint32_t depth =
+			(uint32_t)(intern_key_size(&sum->keys, i) / sizeof(*key)) - KEY_FRAMES;
+		struct event_profile *event = &profile->events.items[places[key[KEY_EVENT]]];
+		VEC_PUSH(&event->entries,
+			 (struct profile_entry){ key + KEY_FRAMES, depth, key[KEY_TASK],
+						 weight.samples, weight.period });
+		event->samples += weight.samples;
+		event->period += weight.period;
+		profile->quality.samples += weight.samples;
+		if (!frame_has_name(frame_table_at(replay->frames, key[KEY_FRAMES])))
+			profile->quality.unresolved_samples += weight.samples;
+	}
+	profile->quality.truncated_stacks = sum->truncated_stacks;
+	profile->storage = sum->keys.storage;
+	sum->keys.storage = (struct arena){ 0 };
+}
+
+struct error *profile_build(struct profile *out, const struct replay *replay,
+			    const struct profile_options *options)
+{
+	const struct recording *recording = replay->recording;
+	*out = (struct profile){ replay, .duration_ns = recording->totals.last_time -
+							recording->totals.first_time };
+	AUTO(builder_free)
+	struct builder builder = { .options = options, out, PTHREAD_MUTEX_INITIALIZER };
+	unsigned workers = parallel_workers();
+	for (unsigned i = 0; i < workers; i++) {
+		TRY(resolver_new(&builder.tallies[i].resolver, replay, &options->filter));
+		builder.tallies[i].unfiltered =
+			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));
+	}
+	TRY(visit_in_any_order(recording,
+			       &(struct sample_visitor){ add_sample, .context = &builder }));
+
+	for (unsigned i = 1; i < workers; i++)
+		merge_tally(&builder.tallies[0], &builder.tallies[i], recording->events.count);
+	fill_events(out, &builder.tallies[0]);
+	quality_describe_recording(&out->quality, replay);
+	return NULL;
+}
+
+void profile_free(struct profile *profile)
+{
+	VEC_FOR_EACH(event, &profile->events)
+		VEC_FREE(&event->entries);
+	VEC_FREE(&profile->events);
+	VEC_FREE(&profile->tasks);
+	quality_free(&profile->quality);
+	arena_free(&profile->storage);
+}
