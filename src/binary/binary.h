@@ -40,6 +40,7 @@ struct binary_options {
 	const char *hostname, *os_release, *arch;
 	int64_t written_at;
 	const char *kernel_symbols_key;
+	uint32_t recording_owner; /* this user's JIT maps are trusted */
 
 	struct warnings *warnings;
 };

@@ -1,0 +1,329 @@
+#include "binary/loading.h"
+
+#include <sys/resource.h>
+
+#include "base/text.h"
+
+enum {
+	HELD_DESCRIPTORS_MAX = 64,
+	WARNINGS_OF_A_KIND = 3,
+};
+
+struct binary_set *binary_set_new(const struct binary_options *options)
+{
+	struct binary_set *set = xcalloc(1, sizeof(*set));
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	set->options = *options;
+	set->spare_descriptors = (int)MIN(limit.rlim_cur / 8, HELD_DESCRIPTORS_MAX);
+	return set;
+}
+
+static void free_binary(struct binary *binary)
+{
+	kallsyms_free(&binary->own);
+	symbol_table_free(&binary->plt);
+	symbol_table_free(&binary->unwind_ranges);
+	free(binary->segments.items);
+	map_free(&binary->name_numbers);
+	free(binary->names.items);
+	arena_free(&binary->name_storage);
+	buffer_free(&binary->scratch);
+	pthread_mutex_destroy(&binary->lock);
+	free(binary);
+}
+
+void binary_set_free(struct binary_set *set)
+{
+	if (!set)
+		return;
+	VEC_FOR_EACH(binary, &set->binaries)
+		free_binary(*binary);
+	free(set->binaries.items);
+	intern_free(&set->keys);
+	arena_free(&set->strings);
+	free(set);
+}
+
+static void make_key(const struct binary_ref *ref, struct buffer *key)
+{
+	buffer_add_char(key, (char)ref->kind);
+	if (ref->kind == BINARY_JIT) {
+		buffer_add(key, &ref->pid, sizeof(ref->pid));
+		return;
+	}
+	uint64_t place[4] = { 0 };
+	if (ref->kind == BINARY_KERNEL || ref->kind == BINARY_MODULE) {
+		place[0] = ref->anchor;
+	} else if (ref->kind == BINARY_VDSO) {
+		place[0] = ref->is_32_bit;
+	} else if (ref->kind == BINARY_FILE && !ref->id.size) {
+		place[1] = pair_key(ref->major, ref->minor);
+		place[2] = ref->inode;
+		place[3] = ref->inode_generation;
+	}
+	buffer_add(key, place, sizeof(place));
+	buffer_add(key, ref->id.bytes, BUILD_ID_MAX);
+	buffer_add_text(key, ref->path ?: "");
+}
+
+/* The kernel's name for the module in a file such as snd-hda.ko.xz, in brackets. */
+static void add_module_name(struct buffer *out, const char *file)
+{
+	const char *end = strstr(file, ".ko") ?: strchr(file, '\0');
+	bool has_brackets = file[0] == '[';
+	buffer_add_text(out, has_brackets ? "" : "[");
+	for (; file < end; file++)
+		buffer_add(out, *file == '-' ? "_" : file, 1);
+	buffer_add_text(out, has_brackets ? "" : "]");
+}
+
+static void name_binary(struct binary *binary)
+{
+	struct binary_ref *ref = &binary->ref;
+	struct arena *strings = &binary->set->strings;
+	AUTO(buffer_free) struct buffer path = { 0 };
+	AUTO(buffer_free) struct buffer name = { 0 };
+	if (ref->kind == BINARY_JIT)
+		buffer_format(&path, "/tmp/perf-%u.map", ref->pid);
+	else
+		buffer_add_text(&path, ref->kind == BINARY_KERNEL ? "[kernel.kallsyms]"
+								  : ref->path ?: "[unknown]");
+	ref->path = arena_strdup(strings, buffer_string(&path));
+	const char *slash = strrchr(ref->path, '/');
+	const char *file = slash && slash[1] ? slash + 1 : ref->path;
+	if (ref->kind == BINARY_JIT)
+		buffer_format(&name, "[JIT] tid %u", ref->pid);
+	else if (ref->kind == BINARY_MODULE)
+		add_module_name(&name, file);
+	else
+		buffer_add_text(&name, file);
+	binary->name = arena_strdup(strings, buffer_string(&name));
+	if (ref->anchor_name)
+		ref->anchor_name = arena_strdup(strings, ref->anchor_name);
+}
+
+struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *ref)
+{
+	AUTO(buffer_free) struct buffer key = { 0 };
+	make_key(ref, &key);
+	uint32_t index = intern(&set->keys, key.data, key.size);
+	if (index < set->binaries.count)
+		return set->binaries.items[index];
+
+	struct binary *binary = xcalloc(1, sizeof(*binary));
+	binary->set = set;
+	binary->ref = *ref;
+	binary->ref.id.size = MIN(ref->id.size, BUILD_ID_MAX);
+	binary->index = index;
+	binary->functions = &binary->own.table;
+	pthread_mutex_init(&binary->lock, NULL);
+	name_binary(binary);
+	VEC_PUSH(&set->binaries, binary);
+	if (ref->kind == BINARY_KERNEL && !set->kernel)
+		set->kernel = binary;
+	return binary;
+}
+
+size_t binary_set_count(const struct binary_set *set)
+{
+	return set->binaries.count;
+}
+
+struct binary *binary_set_at(const struct binary_set *set, size_t index)
+{
+	return set->binaries.items[index];
+}
+
+uint32_t binary_index(const struct binary *binary)
+{
+	return binary->index;
+}
+
+enum binary_kind binary_kind(const struct binary *binary)
+{
+	return binary->ref.kind;
+}
+
+enum binary_state binary_state(const struct binary *binary)
+{
+	return binary->state;
+}
+
+const char *binary_name(const struct binary *binary)
+{
+	return binary->name;
+}
+
+const char *binary_path(const struct binary *binary)
+{
+	return binary->ref.path;
+}
+
+enum binary_state binary_give_up(struct binary *binary, enum binary_state state, const char *format,
+				 ...)
+{
+	struct binary_set *set = binary->set;
+	unsigned earlier = binary->ref.kind == BINARY_KERNEL
+				   ? 0
+				   : atomic_fetch_add(&set->warning_counts[state], 1);
+	if (earlier < WARNINGS_OF_A_KIND) {
+		AUTO(buffer_free) struct buffer message = { 0 };
+		buffer_add_text(&message, "no function names for ");
+		text_add_printable(&message, binary->ref.path, strlen(binary->ref.path));
+		buffer_add_text(&message, ": ");
+		BUFFER_FORMAT_ARGUMENTS(&message, format);
+		warnings_add(set->options.warnings, "%s", buffer_string(&message));
+	} else if (earlier == WARNINGS_OF_A_KIND) {
+		warnings_add(set->options.warnings, "more binaries %s, and have no function names",
+			     state == BINARY_MISSING ? "are missing"
+						     : "do not match the recording");
+	}
+	return state;
+}
+
+static enum binary_state load_by_kind(struct binary *binary)
+{
+	const char *path = binary->ref.path;
+	struct symbol_table *table = &binary->own.table;
+	switch (binary->ref.kind) {
+	case BINARY_FILE:
+	case BINARY_VDSO:
+		return load_file(binary);
+	case BINARY_JIT:
+		return load_jit_map(binary);
+	case BINARY_KERNEL:
+		return load_kernel(binary);
+	case BINARY_MODULE:
+		return load_module(binary);
+	case BINARY_KERNEL_SYMBOL:
+		symbol_table_add(table, 0, SYMBOL_SIZE_MAX,
+				 symbol_table_add_name(table, path, strlen(path)));
+		symbol_table_finish(table);
+		VEC_PUSH(&binary->segments, (struct segment){ .size = UINT64_MAX });
+		break;
+	case BINARY_OPAQUE:
+		break;
+	}
+	return BINARY_READ;
+}
+
+enum binary_state binary_load(struct binary *binary)
+{
+	if (UNLIKELY(binary->state == BINARY_UNREAD)) {
+		pthread_mutex_lock(&binary->lock);
+		if (binary->state == BINARY_UNREAD)
+			binary->state = load_by_kind(binary);
+		pthread_mutex_unlock(&binary->lock);
+	}
+	return binary->state;
+}
+
+static void load_fallbacks(struct binary *binary)
+{
+	if (LIKELY(binary->has_fallbacks))
+		return;
+	pthread_mutex_lock(&binary->lock);
+	if (!binary->has_fallbacks)
+		load_file_fallbacks(binary);
+	binary->has_fallbacks = true;
+	pthread_mutex_unlock(&binary->lock);
+}
+
+/* Ids run through the functions, then the PLT entries, then the unwind ranges. */
+static bool find_in(const struct symbol_table *table, uint32_t first_id, uint64_t address,
+		    struct function *out)
+{
+	uint32_t id = symbol_table_find(table, address);
+	if (id == NO_SYMBOL)
+		return false;
+	const struct symbol *symbol = &table->symbols.items[id];
+	*out = (struct function){ .id = first_id + id,
+				  .has_name = true,
+				  .size = symbol->size,
+				  .address = symbol->start };
+	return true;
+}
+
+/*
+ * A symbol without a size ends where the unwind table says. Failing that, it may run on to the next
+ * symbol only if every function has one.
+ */
+static uint64_t size_by_unwind_table(const struct binary *binary, const struct function *function)
+{
+	const struct symbol_table *ranges = &binary->unwind_ranges;
+	size_t count = symbol_table_count_to(ranges, function->address);
+	if (count && ranges->symbols.items[count - 1].start == function->address)
+		return MIN(function->size, ranges->symbols.items[count - 1].size);
+	if (binary->is_stripped)
+		return 0;
+	if (count < ranges->symbols.count)
+		return MIN(function->size, ranges->symbols.items[count].start - function->address);
+	return function->size;
+}
+
+static bool find_by_address(struct binary *binary, uint64_t address, struct function *out)
+{
+	const struct symbol_table *functions = binary->functions;
+	bool is_found = find_in(functions, 0, address, out);
+	if (LIKELY(is_found && !functions->symbols.items[out->id].is_sizeless) ||
+	    (binary->ref.kind != BINARY_FILE && binary->ref.kind != BINARY_VDSO))
+		return is_found;
+	load_fallbacks(binary);
+	if (is_found) {
+		out->size = size_by_unwind_table(binary, out);
+		if (address - out->address < out->size)
+			return true;
+	}
+	uint32_t first_id = functions->symbols.count;
+	if (find_in(&binary->plt, first_id, address, out))
+		return true;
+	is_found =
+		find_in(&binary->unwind_ranges, first_id + binary->plt.symbols.count, address, out);
+	out->has_name = false;
+	return is_found;
+}
+
+bool binary_find_function(struct binary *binary, uint64_t offset, struct function *out)
+{
+	if (binary_load(binary) != BINARY_READ)
+		return false;
+	VEC_FOR_EACH(segment, &binary->segments) {
+		if (offset - segment->offset >= segment->size)
+			continue;
+		uint64_t bias = segment->address - segment->offset;
+		if (find_by_address(binary, offset + bias, out)) {
+			out->start = out->address - bias;
+			return true;
+		}
+	}
+	return false;
+}
+
+static const char *read_name(struct binary *binary, uint32_t id)
+{
+	const struct symbol_table *table = binary->functions;
+	if (id >= table->symbols.count) {
+		id -= table->symbols.count;
+		table = &binary->plt;
+	}
+	if (id >= table->symbols.count)
+		return NULL;
+	struct buffer *name = &binary->scratch;
+	symbol_table_name(table, id, !binary->set->options.keep_mangled, name);
+	return name->size ? arena_copy(&binary->name_storage, name->data, name->size) : "[unknown]";
+}
+
+const char *binary_function_name(struct binary *binary, uint32_t id)
+{
+	pthread_mutex_lock(&binary->lock);
+	uint32_t number = map_get(&binary->name_numbers, id);
+	if (number == MAP_ABSENT) {
+		number = binary->names.count;
+		map_put(&binary->name_numbers, id, number);
+		VEC_PUSH(&binary->names, read_name(binary, id));
+	}
+	const char *name = binary->names.items[number];
+	pthread_mutex_unlock(&binary->lock);
+	return name;
+}

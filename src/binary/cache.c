@@ -1,0 +1,222 @@
+#include "binary/cache.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <sys/statvfs.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/parse.h"
+#include "binary/identity.h"
+#include "binary/keep.h"
+
+#define PARTIAL_PREFIX "partial-"
+
+enum {
+	DEFAULT_CAP_MB = 2048,
+	ABANDONED_AFTER_SECONDS = 3600,
+};
+
+static char *entry_name(const char *kind, const struct build_id *id)
+{
+	struct build_id padded = *id;
+	padded.size = BUILD_ID_MAX;
+	return xasprintf("%s-%s%s", kind, id->is_content_hash ? "content-" : "",
+			 build_id_text(&padded).text);
+}
+
+char *cache_binary_name(const struct build_id *id)
+{
+	return entry_name("binary", id);
+}
+
+char *cache_debug_name(const struct build_id *id)
+{
+	return entry_name("debug", id);
+}
+
+static uint64_t cap_in_bytes(void)
+{
+	const char *text = getenv("TAKT_CACHE_MB");
+	uint64_t megabytes = 0;
+	struct error *error = parse_number(text ?: "", 0, UINT32_MAX, &megabytes);
+	if (error)
+		megabytes = DEFAULT_CAP_MB;
+	error_free(error);
+	return megabytes << 20;
+}
+
+static char *folder_path(void)
+{
+	const char *base = getenv("XDG_CACHE_HOME");
+	if (base && base[0] == '/')
+		return xasprintf("%s/takt", base);
+	/* Under sudo $HOME may be the caller's, where root's folder would lock the caller out. */
+	const char *home = getenv("HOME");
+	struct stat status;
+	struct passwd entry;
+	struct passwd *user = NULL;
+	char strings[4096];
+	if (!home || stat(home, &status) != 0 || status.st_uid != geteuid())
+		getpwuid_r(geteuid(), &entry, strings, sizeof(strings), &user);
+	return xasprintf("%s/.cache/takt", user ? user->pw_dir : home ?: "");
+}
+
+static bool is_ours(int fd)
+{
+	struct stat status;
+	if (fd < 0 || fstat(fd, &status) != 0)
+		return false;
+	errno = EPERM;
+	return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
+}
+
+static int open_folder(void)
+{
+	AUTO_FREE char *path = folder_path();
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	if (!is_ours(fd))
+		close_descriptor_at(&fd);
+	return fd;
+}
+
+static DIR *list_folder(void)
+{
+	int fd = open_folder();
+	DIR *listing = fd < 0 ? NULL : fdopendir(fd);
+	if (!listing)
+		close_descriptor_at(&fd);
+	return listing;
+}
+
+static void make_folder(char *path)
+{
+	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+		*slash = '\0';
+		mkdir(path, 0700);
+		*slash = '/';
+	}
+	struct stat status;
+	if (mkdir(path, 0700) != 0 && stat(path, &status) == 0 && status.st_uid == geteuid() &&
+	    S_ISDIR(status.st_mode) && (status.st_mode & 077))
+		chmod(path, 0700);
+}
+
+static bool is_entry(int folder, const char *name, struct stat *status)
+{
+	return !strchr(name, '/') && fstatat(folder, name, status, AT_SYMLINK_NOFOLLOW) == 0 &&
+	       S_ISREG(status->st_mode);
+}
+
+int cache_open(const char *name)
+{
+	AUTO_CLOSE int folder = open_folder();
+	struct stat status;
+	if (folder < 0 || !is_entry(folder, name, &status))
+		return -1;
+	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+	if (is_ours(fd))
+		futimens(fd, NULL);
+	else
+		close_descriptor_at(&fd);
+	return fd;
+}
+
+int cache_open_any(const char *prefix)
+{
+	DIR *listing = list_folder();
+	int fd = -1;
+	if (!listing)
+		return -1;
+	for (const struct dirent *entry; fd < 0 && (entry = readdir(listing));)
+		if (strncmp(entry->d_name, prefix, strlen(prefix)) == 0)
+			fd = cache_open(entry->d_name);
+	closedir(listing);
+	return fd;
+}
+
+static struct error *store_in(int folder, const char *name, uint64_t size, cache_writer *fill,
+			      const void *context)
+{
+	/* The recording may be on the same disk, and matters more than a copy. */
+	struct statvfs disk;
+	if (fstatvfs(folder, &disk) == 0 && disk.f_blocks &&
+	    size > disk.f_bavail * disk.f_frsize / 2)
+		return error_new("the disk is nearly full");
+	struct timespec now;
+	clock_gettime(CLOCK_REALTIME, &now);
+	AUTO_FREE char *partial = xasprintf(PARTIAL_PREFIX "%d-%ld", gettid(), now.tv_nsec);
+	AUTO_CLOSE int fd = openat(folder, partial, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (fd < 0)
+		return error_errno("cannot create a file");
+	struct error *error = fill(fd, context);
+	if (!error && renameat(folder, partial, folder, name) != 0)
+		error = error_errno("cannot name the copy");
+	if (error)
+		unlinkat(folder, partial, 0);
+	return error;
+}
+
+struct error *cache_store(const char *name, uint64_t size, cache_writer *fill, const void *context)
+{
+	if (size > cap_in_bytes())
+		return error_hint(error_new("it is larger than the whole cache"),
+				  "To make room, raise TAKT_CACHE_MB.");
+	AUTO_FREE char *path = folder_path();
+	make_folder(path);
+	AUTO_CLOSE int folder = open_folder();
+	struct error *error = folder < 0 ? error_errno("cannot use it as a private folder")
+					 : store_in(folder, name, size, fill, context);
+	return error_hint(error_context(error, "%s", path),
+			  "To keep copies elsewhere, set XDG_CACHE_HOME to a folder of your own.");
+}
+
+struct entry {
+	char *name;
+	struct timespec used;
+	uint64_t size;
+};
+
+static int compare_last_use(const void *left, const void *right)
+{
+	const struct timespec *a = &((const struct entry *)left)->used;
+	const struct timespec *b = &((const struct entry *)right)->used;
+	return COMPARE(a->tv_sec, b->tv_sec) ?: COMPARE(a->tv_nsec, b->tv_nsec);
+}
+
+void keep_within_cap(void)
+{
+	DIR *listing = list_folder();
+	if (!listing)
+		return;
+	VEC(struct entry) entries = { 0 };
+	uint64_t total = 0;
+	for (const struct dirent *found; (found = readdir(listing));) {
+		const char *name = found->d_name;
+		struct stat status;
+		if (!is_entry(dirfd(listing), name, &status))
+			continue;
+		if (strncmp(name, PARTIAL_PREFIX, strlen(PARTIAL_PREFIX)) != 0) {
+			VEC_PUSH(&entries,
+				 (struct entry){ xstrdup(name), status.st_mtim, status.st_size });
+			total += status.st_size;
+		} else if (status.st_mtime < time(NULL) - ABANDONED_AFTER_SECONDS) {
+			unlinkat(dirfd(listing), name, 0);
+		}
+	}
+	VEC_SORT(&entries, compare_last_use);
+	uint64_t cap = cap_in_bytes();
+	VEC_FOR_EACH(entry, &entries) {
+		if (total > cap) {
+			unlinkat(dirfd(listing), entry->name, 0);
+			total -= entry->size;
+		}
+		free(entry->name);
+	}
+	VEC_FREE(&entries);
+	closedir(listing);
+}

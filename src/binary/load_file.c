@@ -1,0 +1,195 @@
+/* Finds the ELF file that a recording mapped, and reads its functions. */
+#include <errno.h>
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
+#include "binary/debug_file.h"
+#include "binary/elf_functions.h"
+#include "binary/identity.h"
+#include "binary/loading.h"
+
+#define DELETED " (deleted)"
+
+static bool ends_with(const char *text, const char *suffix)
+{
+	size_t length = strlen(text);
+	return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}
+
+static char *undeleted_path(const struct binary *binary)
+{
+	const char *path = binary->ref.path;
+	return xstrndup(path, strlen(path) - (ends_with(path, DELETED) ? strlen(DELETED) : 0));
+}
+
+static bool runs_on(const struct elf_file *file, const char *arch)
+{
+	unsigned machine = file->header.e_machine;
+	if (arch && (strncmp(arch, "x86", 3) == 0 || (arch[0] == 'i' && ends_with(arch, "86"))))
+		return machine == EM_X86_64 || machine == EM_386;
+	if (arch && (strncmp(arch, "arm", 3) == 0 || strncmp(arch, "aarch64", 7) == 0))
+		return machine == EM_AARCH64 || machine == EM_ARM;
+	return true;
+}
+
+/*
+ * Devices are not compared, nor an inode's high bits: on btrfs and overlayfs stat() and the
+ * recording give different ones for the same file.
+ */
+static const char *doubt_by_evidence(const struct binary *binary, const struct elf_file *file)
+{
+	const struct binary_options *options = &binary->set->options;
+	const struct binary_ref *ref = &binary->ref;
+	if (!runs_on(file, options->arch))
+		return "the file here is for another kind of CPU";
+	if (options->symfs)
+		return NULL;
+	if (options->written_at && file->status.st_ctime > options->written_at)
+		return "the file was changed after the recording";
+	long generation = 0;
+	bool has_generation =
+		ref->inode_generation && ioctl(file->fd, FS_IOC_GETVERSION, &generation) == 0;
+	if (!has_generation && !recorded_on_this_host(options))
+		return "it was recorded on another machine, without a build id";
+	if ((ref->inode ? (uint32_t)ref->inode != (uint32_t)file->status.st_ino
+			: ends_with(ref->path, DELETED)) ||
+	    (has_generation && (uint32_t)generation != (uint32_t)ref->inode_generation))
+		return "the file here is not the one that was recorded";
+	return NULL;
+}
+
+static const char *doubt(const struct binary *binary, const struct elf_file *file)
+{
+	const struct binary_ref *ref = &binary->ref;
+	if (ref->id.size)
+		return elf_file_has_id(file, &ref->id) ? NULL : "the one here is a different build";
+	if (ref->kind != BINARY_VDSO)
+		return doubt_by_evidence(binary, file);
+	if (ref->is_32_bit == elf_file_is_64_bit(file) ||
+	    !recorded_on_this_kernel(&binary->set->options))
+		return "the recording has no build id for it, and it is not the one here";
+	return NULL;
+}
+
+static bool open_at_path(const char *path, struct elf_file *out)
+{
+	if (!ends_with(path, ".ko.xz"))
+		return elf_file_open(out, path);
+	AUTO(buffer_free) struct buffer packed = { 0 };
+	return file_read(path, 256 << 20, &packed) && elf_file_from_xz(out, &packed);
+}
+
+static bool open_in_place(const struct binary *binary, struct elf_file *out)
+{
+	if (binary->ref.kind == BINARY_VDSO)
+		return open_running_vdso(out);
+	const char *root = binary->set->options.symfs;
+	AUTO_FREE char *path = undeleted_path(binary);
+	if (!root) {
+		errno = ENOENT;
+		return path[0] == '/' && open_at_path(path, out);
+	}
+	AUTO_FREE char *rooted = xasprintf("%s/%s", root, path);
+	return open_at_path(rooted, out);
+}
+
+static const char *explain_errno(void)
+{
+	if (errno == ENOEXEC)
+		return "it is not an ELF file that takt can read";
+	return errno == EINVAL ? "it is not a regular file" : strerror(errno);
+}
+
+enum binary_state binary_open_image(struct binary *binary, struct elf_file *out, const char **why)
+{
+	enum binary_state state = BINARY_MISSING;
+	if (open_in_place(binary, out)) {
+		*why = doubt(binary, out);
+		if (!*why)
+			return BINARY_READ;
+		state = BINARY_MISMATCHED;
+		elf_file_close(out);
+	} else {
+		*why = explain_errno();
+	}
+	return binary->ref.id.size && open_kept_binary(&binary->ref.id, out) ? BINARY_READ : state;
+}
+
+static bool open_debug_file(const struct binary *binary, const struct elf_file *image,
+			    struct elf_file *out)
+{
+	AUTO_FREE char *path = undeleted_path(binary);
+	return open_installed_debug_file(binary->set->options.symfs ?: "", path, image, out) ||
+	       open_kept_debug_file(binary->ref.id.size ? &binary->ref.id : &image->id, out);
+}
+
+/* `strip` can leave a table of only the global symbols, or of a chosen few. */
+static bool lists_local_functions(const struct symbol_table *table)
+{
+	VEC_FOR_EACH(symbol, &table->symbols)
+		if (symbol->rank == RANK_LOCAL)
+			return true;
+	return false;
+}
+
+void binary_read_symbols(struct binary *binary, const struct elf_file *image)
+{
+	struct symbol_table *table = &binary->own.table;
+	atomic_int *spare = &binary->set->spare_descriptors;
+	AUTO(elf_file_close) struct elf_file debug = { 0 };
+	elf_add_symbols(image, SHT_SYMTAB, spare, table);
+	if (!lists_local_functions(table) && open_debug_file(binary, image, &debug))
+		elf_add_symbols(&debug, SHT_SYMTAB, spare, table);
+	binary->is_stripped = !lists_local_functions(table);
+	if (binary->is_stripped) {
+		elf_add_symbols(image, SHT_DYNSYM, spare, table);
+		elf_file_close(&debug);
+		if (open_embedded_debug_file(image, &debug))
+			elf_add_symbols(&debug, SHT_SYMTAB, NULL, table);
+	}
+	symbol_table_finish(table);
+}
+
+/* `executable` is PF_X or 0. */
+static void add_segments(struct binary *binary, const struct elf_file *image, unsigned executable)
+{
+	VEC_FOR_EACH(segment, &image->segments)
+		if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X) == executable &&
+		    binary->segments.count < 256)
+			VEC_PUSH(&binary->segments,
+				 (struct segment){ segment->p_offset, segment->p_filesz,
+						   segment->p_vaddr });
+}
+
+enum binary_state load_file(struct binary *binary)
+{
+	AUTO(elf_file_close) struct elf_file image = { 0 };
+	const char *why;
+	enum binary_state state = binary_open_image(binary, &image, &why);
+	if (state != BINARY_READ)
+		return binary_give_up(binary, state, "%s\n%s", why,
+				      binary->ref.kind == BINARY_VDSO
+					      ? "Report on the machine that made the recording."
+					      : "Record again, or give --symfs a folder that has "
+						"the recorded build under this path.");
+	add_segments(binary, &image, PF_X);
+	if (!binary->segments.count)
+		add_segments(binary, &image, 0);
+	binary_read_symbols(binary, &image);
+	/* So that the same build is found again, whatever happens to the path meanwhile. */
+	if (!binary->ref.id.size)
+		binary->ref.id = image.id;
+	return BINARY_READ;
+}
+
+void load_file_fallbacks(struct binary *binary)
+{
+	AUTO(elf_file_close) struct elf_file image = { 0 };
+	const char *why;
+	if (binary_open_image(binary, &image, &why) != BINARY_READ)
+		return;
+	elf_add_plt_entries(&image, binary->functions, &binary->plt);
+	symbol_table_finish(&binary->plt);
+	elf_add_unwind_ranges(&image, binary->functions, &binary->unwind_ranges);
+	symbol_table_finish(&binary->unwind_ranges);
+}

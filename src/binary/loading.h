@@ -1,0 +1,71 @@
+/* What binary.c shares with the files that find and read each kind of binary. */
+#pragma once
+
+#include "base/map.h"
+#include "binary/binary.h"
+#include "binary/elf_file.h"
+#include "binary/kallsyms.h"
+
+struct segment {
+	uint64_t offset, size, address;
+};
+
+struct binary {
+	struct binary_set *set;
+	struct binary_ref ref;
+	uint32_t index;
+	const char *name;
+
+	pthread_mutex_t lock;
+	_Atomic enum binary_state state; /* stored last, so that the fields below need no lock */
+	const struct symbol_table *functions; /* `own.table`, or for a module the kernel's */
+	struct kallsyms own;		      /* beyond the table, only a kernel fills it */
+	VEC(struct segment) segments;	      /* from offsets to the addresses in the tables */
+	bool is_stripped;		      /* the table lacks some functions */
+
+	/* Read at the first address that `functions` cannot answer for. */
+	atomic_bool has_fallbacks;
+	struct symbol_table plt, unwind_ranges;
+
+	/* Under the lock. */
+	struct map name_numbers;
+	VEC(const char *) names;
+	struct arena name_storage;
+	struct buffer scratch;
+};
+
+struct binary_set {
+	struct binary_options options;
+	struct intern_table keys; /* numbered like the binaries */
+	VEC(struct binary *) binaries;
+	struct arena strings;
+	struct binary *kernel;
+	atomic_int spare_descriptors;
+	atomic_uint warning_counts[BINARY_MISMATCHED + 1];
+};
+
+/* Reads the binary unless that was done. */
+enum binary_state binary_load(struct binary *binary);
+
+/* Warns that the binary has no names, with the reason and the next step, and returns `state`. */
+enum binary_state binary_give_up(struct binary *binary, enum binary_state state, const char *format,
+				 ...) PRINTF_LIKE(3, 4);
+
+/* What the recording does not say is taken to agree. */
+bool recorded_on_this_host(const struct binary_options *options);
+bool recorded_on_this_kernel(const struct binary_options *options);
+/* Whether the recording was written since this machine last started. */
+bool recorded_since_boot(const struct binary_options *options);
+int64_t time_of_boot(void);
+
+/* Each is called once, under the binary's lock. */
+enum binary_state load_file(struct binary *binary);
+enum binary_state load_kernel(struct binary *binary);
+enum binary_state load_module(struct binary *binary);
+enum binary_state load_jit_map(struct binary *binary);
+void load_file_fallbacks(struct binary *binary);
+
+/* Finds the ELF file that was mapped, for a binary that is a file, a module or the vDSO. */
+enum binary_state binary_open_image(struct binary *binary, struct elf_file *out, const char **why);
+/* Fills the binary's table from that file, or from its debug file. */
+void binary_read_symbols(struct binary *binary, const struct elf_file *image);
