@@ -2,6 +2,7 @@ cmocka = dependency('cmocka')
 
 unit_tests = [
   'base',
+  'spaces',
 ]
 
 foreach name : unit_tests
