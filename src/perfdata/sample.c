@@ -92,15 +92,28 @@ parse_rare_fields(struct cursor in, const struct perf_event_attr *attr, struct s
 	return !in.overran;
 }
 
+/* Field by field: gcc clears a whole struct with `rep stos`, which takes longer than the parsing.
+ */
+static inline void clear(struct sample *out)
+{
+	out->time = out->ip = out->address = out->id = 0;
+	out->pid = out->tid = out->cpu = NO_ID;
+	out->callchain = out->deferred = out->counters = out->branches = out->user_registers =
+		(struct words){ 0 };
+	out->raw = out->user_stack = NULL;
+	out->raw_size = 0;
+	out->user_abi = out->user_stack_size = out->weight = out->data_source =
+		out->physical_address = 0;
+}
+
 bool sample_parse(const struct event *event, const uint8_t *record, struct sample *out)
 {
-	static const struct sample blank = { .pid = NO_ID, .tid = NO_ID, .cpu = NO_ID };
 	const struct perf_event_attr *attr = &event->attr;
 	uint64_t type = attr->sample_type;
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record + sizeof(header), header.size - sizeof(header));
 
-	*out = blank;
+	clear(out);
 	out->event = event;
 	out->misc = header.misc;
 	if (type & PERF_SAMPLE_IDENTIFIER)

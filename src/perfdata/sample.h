@@ -48,7 +48,7 @@ struct sample {
 
 /*
  * Parses a whole record of `event`, whose header's size the caller has checked.
- * Returns false if its fields do not fit. Sets all but `moment` and `deferred`.
+ * Returns false if its fields do not fit. Sets all but `moment`.
  */
 bool sample_parse(const struct event *event, const uint8_t *record, struct sample *out);
 

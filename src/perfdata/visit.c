@@ -35,6 +35,12 @@ static struct error *visit_blocks(void *context, unsigned number, size_t job)
 	return NULL;
 }
 
+unsigned visit_workers(const struct recording *recording)
+{
+	size_t jobs = howmany(recording->index->blocks.count, BLOCKS_PER_JOB);
+	return (unsigned)MIN(parallel_workers(), MAX(jobs, 1));
+}
+
 struct error *visit_in_any_order(const struct recording *recording,
 				 const struct sample_visitor *visitor)
 {

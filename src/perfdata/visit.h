@@ -18,6 +18,9 @@ struct sample_visitor {
 	void *context;
 };
 
+/* How many workers visit_in_any_order() uses at most: few for a small recording. */
+unsigned visit_workers(const struct recording *recording);
+
 MUST_CHECK struct error *visit_in_any_order(const struct recording *recording,
 					    const struct sample_visitor *visitor);
 MUST_CHECK struct error *visit_in_time_order(const struct recording *recording,

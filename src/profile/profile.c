@@ -11,8 +11,19 @@ enum {
 	KEY_FRAMES
 };
 
+enum {
+	RECENT_SLOTS = 1 << 13
+};
+
 struct weight {
 	uint64_t samples, period;
+};
+
+/* Sums for a key with one frame, kept here for as long as no other key wants the slot. */
+struct recent {
+	uint32_t key[KEY_FRAMES + 1];
+	uint32_t samples;
+	uint64_t period;
 };
 
 /* One worker's share of the sums. */
@@ -20,7 +31,8 @@ struct tally {
 	_Alignas(CACHE_LINE) struct resolver *resolver;
 	struct intern_table keys;
 	VEC(struct weight) weights; /* by key */
-	struct weight *unfiltered;  /* by event */
+	struct recent *recent;
+	struct weight *unfiltered; /* by event */
 	uint64_t truncated_stacks;
 
 	VEC(uint32_t) key;
@@ -43,6 +55,7 @@ static void tally_free(struct tally *tally)
 	resolver_free(tally->resolver);
 	intern_free(&tally->keys);
 	VEC_FREE(&tally->weights);
+	free(tally->recent);
 	free(tally->unfiltered);
 	VEC_FREE(&tally->key);
 	intern_free(&tally->own_tasks);
@@ -108,6 +121,28 @@ static void add_to_key(struct tally *tally, const void *key, size_t size, struct
 		add_weight(&tally->weights.items[number], weight);
 }
 
+static void flush_recent(struct tally *tally, struct recent *slot)
+{
+	if (slot->samples)
+		add_to_key(tally, slot->key, sizeof(slot->key),
+			   (struct weight){ slot->samples, slot->period });
+}
+
+static void add_without_callers(struct tally *tally, uint32_t event, uint32_t task, frame_id frame,
+				uint64_t period)
+{
+	/* Frame ids are dense, so the functions of one task rarely collide. */
+	struct recent *slot =
+		&tally->recent[(frame + hash_u64(pair_key(event, task))) % RECENT_SLOTS];
+	if (slot->key[KEY_EVENT] != event || slot->key[KEY_TASK] != task ||
+	    slot->key[KEY_FRAMES] != frame || slot->samples == UINT32_MAX) {
+		flush_recent(tally, slot);
+		*slot = (struct recent){ { event, task, frame } };
+	}
+	slot->samples++;
+	slot->period += period;
+}
+
 static void add_sample(void *context, unsigned worker, const struct sample *sample)
 {
 	struct builder *builder = context;
@@ -118,19 +153,25 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 	struct resolved_sample resolved;
 	if (!resolver_accept(tally->resolver, sample, &resolved))
 		return;
-	if (builder->options->with_stacks) {
+	if (builder->options->with_stacks &&
+	    (sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)) {
 		resolver_add_stack(tally->resolver, sample, &resolved);
 		tally->truncated_stacks += resolved.truncated;
 	}
 
+	uint32_t task = find_task(builder, tally, sample, resolved.comm);
+	if (!resolved.depth) {
+		add_without_callers(tally, sample->event->index, task, resolved.leaf.frame,
+				    sample->period);
+		return;
+	}
 	uint32_t *key = VEC_RESERVE(&tally->key, KEY_FRAMES + 1 + (size_t)resolved.depth);
 	key[KEY_EVENT] = sample->event->index;
-	key[KEY_TASK] = find_task(builder, tally, sample, resolved.comm);
+	key[KEY_TASK] = task;
 	uint32_t *end = key + KEY_FRAMES;
 	*end++ = resolved.leaf.frame;
 	/* The chain starts with the sampled function, unless skid or a filter moved it. */
-	for (uint32_t i = resolved.depth && resolved.stack[0].frame == resolved.leaf.frame;
-	     i < resolved.depth; i++)
+	for (uint32_t i = resolved.stack[0].frame == resolved.leaf.frame; i < resolved.depth; i++)
 		*end++ = resolved.stack[i].frame;
 	add_to_key(tally, key, (end - key) * sizeof(*key), weight);
 }
@@ -207,15 +248,19 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 							recording->totals.first_time };
 	AUTO(builder_free)
 	struct builder builder = { .options = options, out, PTHREAD_MUTEX_INITIALIZER };
-	unsigned workers = parallel_workers();
+	unsigned workers = visit_workers(recording);
 	for (unsigned i = 0; i < workers; i++) {
 		TRY(resolver_new(&builder.tallies[i].resolver, replay, &options->filter));
+		builder.tallies[i].recent = xcalloc(RECENT_SLOTS, sizeof(struct recent));
 		builder.tallies[i].unfiltered =
 			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));
 	}
 	TRY(visit_in_any_order(recording,
 			       &(struct sample_visitor){ add_sample, .context = &builder }));
 
+	for (unsigned i = 0; i < workers; i++)
+		for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
+			flush_recent(&builder.tallies[0], &builder.tallies[i].recent[slot]);
 	for (unsigned i = 1; i < workers; i++)
 		merge_tally(&builder.tallies[0], &builder.tallies[i], recording->events.count);
 	fill_events(out, &builder.tallies[0]);
