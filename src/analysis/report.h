@@ -1,0 +1,94 @@
+/* A profile's samples, grouped into one sorted table for each event. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum sort_key {
+	SORT_COMM,
+	SORT_PID, /* by thread, as in perf */
+	SORT_TID,
+	SORT_TGID,
+	SORT_CPU,
+	SORT_DSO,
+	SORT_SYMBOL,
+	SORT_KEY_COUNT
+};
+
+/* What tells rows apart, each key once, in the order of the columns. */
+struct sort_keys {
+	enum sort_key items[SORT_KEY_COUNT];
+	size_t count;
+};
+
+/* Replaces `out` with the keys of a list such as "comm,dso,sym". */
+MUST_CHECK struct error *sort_keys_parse(const char *text, struct sort_keys *out);
+bool sort_keys_have(const struct sort_keys *keys, enum sort_key key);
+const char *sort_key_name(enum sort_key key);
+/* Asks the profile to keep apart what these keys need. */
+void sort_keys_request(const struct sort_keys *keys, struct profile_options *options);
+
+struct report_options {
+	struct sort_keys keys;
+	bool children;	    /* credit callers too; the profile must have its stacks */
+	bool relative;	    /* shares are of what passed the filter, not of everything */
+	double min_percent; /* rows with a smaller share are left out */
+	size_t max_rows;    /* for each event; 0 for all */
+	uint32_t max_stack; /* the innermost frames that count; 0 for all */
+};
+
+/* The tasks that the keys do not tell apart. What is unknown or not a key is NULL or NO_ID. */
+struct report_task {
+	struct profile_task id;
+	const char *thread_name, *process_name; /* the name under which it ran the most */
+};
+
+struct report_row {
+	uint64_t samples, period; /* its own */
+	/* With its callees', if the table `has_children`; otherwise its own again. */
+	uint64_t total_samples, total_period;
+	const char *symbol; /* NULL if unresolved or not a key */
+	frame_id frame;	    /* stands for the row's code, as far as the keys go */
+	uint32_t task;	    /* index into the report's `tasks` */
+};
+
+struct report_table {
+	const struct report *report;
+	const struct event_profile *source;
+	VEC(struct report_row) rows; /* by falling `total_period` */
+	size_t rows_below_limit;     /* left out by `min_percent` */
+	size_t rows_cut;	     /* left out by `max_rows` */
+	uint64_t whole_period;	     /* what a share is a share of */
+	bool has_children;
+
+	/* Task T's entries in `source` are entries[task_starts[T]] up to the next task's start. */
+	uint32_t *entries, *task_starts;
+};
+
+struct report {
+	const struct profile *profile;
+	const struct frame_table *frames;
+	struct report_options options;
+	VEC(struct report_table) tables; /* one for each of the profile's events */
+	VEC(struct report_task) tasks;	 /* sorted */
+	frame_id *row_frames;		 /* for each frame, the one that stands for it in rows */
+};
+
+/* `profile` must outlive the report, which must not move. */
+void report_build(struct report *out, const struct profile *profile,
+		  const struct report_options *options);
+/* Also takes a report that is all zeros. */
+void report_free(struct report *report);
+
+/* The time that `period` stands for. Means nothing if the event's basis is TIME_UNKNOWN. */
+uint64_t period_to_ns(const struct event_profile *event, uint64_t period);
+/* The smallest period that is at least `percent` of `whole`. */
+uint64_t period_at_percent(uint64_t whole, double percent);
+/* An order that is the same in every run, unlike that of frame ids. */
+int frame_compare(const struct frame *a, const struct frame *b);
+
+static inline uint32_t report_stack_depth(const struct report *report,
+					  const struct profile_entry *entry)
+{
+	uint32_t limit = report->options.max_stack;
+	return limit ? MIN(limit, entry->depth) : entry->depth;
+}
