@@ -8,8 +8,10 @@ enum {
 };
 
 /* Each is defined in the file of its name. */
+extern const struct command report_command;
 
 static const struct command *const commands[] = {
+	&report_command,
 	NULL,
 };
 
