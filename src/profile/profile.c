@@ -1,5 +1,6 @@
 #include "profile/profile.h"
 
+#include "base/map.h"
 #include "base/parallel.h"
 #include "perfdata/visit.h"
 #include "profile/resolver.h"
