@@ -137,10 +137,13 @@ void binary_read_symbols(struct binary *binary, const struct elf_file *image)
 	struct symbol_table *table = &binary->own.table;
 	atomic_int *spare = &binary->set->spare_descriptors;
 	AUTO(elf_file_close) struct elf_file debug = { 0 };
-	elf_add_symbols(image, SHT_SYMTAB, spare, table);
+	bool has_table = elf_add_symbols(image, SHT_SYMTAB, spare, table);
 	if (!lists_local_functions(table) && open_debug_file(binary, image, &debug))
 		elf_add_symbols(&debug, SHT_SYMTAB, spare, table);
-	binary->is_stripped = !lists_local_functions(table);
+	/* A program written in assembly alone may well have no local functions. */
+	bool is_assembly = has_table && !elf_section_of_type(image, SHT_DYNSYM) &&
+			   !elf_section_named(image, ".eh_frame");
+	binary->is_stripped = !lists_local_functions(table) && !is_assembly;
 	if (binary->is_stripped) {
 		elf_add_symbols(image, SHT_DYNSYM, spare, table);
 		elf_file_close(&debug);

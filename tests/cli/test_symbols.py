@@ -1,0 +1,156 @@
+"""Names for chosen addresses, in recordings written here, against what binutils says."""
+
+import os
+import platform
+import re
+import shutil
+import struct
+import time
+import unittest
+from collections import Counter
+
+from support import PERF, Case, needs
+
+BASE = 0x7F0000000000
+PID = 4242
+X86 = platform.machine() == "x86_64"
+NAMES = ["private_one", "private_two", "exported", "main"]
+
+
+def record(kind, misc, body):
+    body += b"\0" * (-len(body) % 8)
+    return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
+
+
+@needs("objdump", "objcopy", "readelf")
+class Symbols(Case):
+    def output(self, *command):
+        return self.run_program(*command).stdout
+
+    def functions(self, path, objdump="objdump"):
+        """The file offset of each label in the disassembly."""
+        labels = r"^[0-9a-f]+ <(.+)> \(File Offset: 0x([0-9a-f]+)\):"
+        found = re.findall(labels, self.output(objdump, "-dF", path), re.M)
+        return {name: int(offset, 16) for name, offset in found}
+
+    def write_recording(self, path, offsets, by_id=True):
+        misc, identity = 2, struct.pack("<IIQQ", 0, 0, path.stat().st_ino, 0)
+        if by_id:
+            found = re.search(r"Build ID: (\w+)", self.output("readelf", "-n", path))
+            build_id = bytes.fromhex(found[1])
+            misc, identity = 2 | 1 << 14, struct.pack("<I20s", len(build_id), build_id)
+        mapping = struct.pack("<IIQQQ24sII", PID, PID, BASE, 1 << 30, 0, identity, 5, 2)
+        data = record(10, misc, mapping + bytes(path) + b"\0")
+        for offset in offsets:
+            data += record(9, 2, struct.pack("<QII", BASE + offset, PID, PID))
+        attr = struct.pack("<IIQQQ", 1, 64, 0, 1, 3).ljust(80, b"\0")
+        header = struct.pack("<8s6Q", b"PERFILE2", 104, 80, 104, 80, 184, len(data))
+        (self.dir / "perf.data").write_bytes(header.ljust(104, b"\0") + attr + data)
+
+    def names(self, *flags):
+        report = self.report("--sort", "symbol", *flags)
+        self.quality = report["quality"]
+        counts = Counter()
+        for row in report["events"][0]["rows"]:
+            counts[row["symbol"]] += row["samples"]
+        return counts
+
+    def prepare(self, *flags, by_id=True, **options):
+        """Builds the program and samples it. Returns it and the counts that are right."""
+        program = self.compile("symbols.c", "-O1", "-Wl,--build-id", *flags, **options)
+        objdump = options.get("compiler", "cc").replace("gcc", "cc").replace("cc", "objdump")
+        functions = self.functions(program, objdump)
+        expected = Counter({name: count for count, name in enumerate(NAMES, 1)})
+        offsets = [functions[name] + 4 for name in expected.elements()]
+        self.write_recording(program, offsets, by_id)
+        return program, expected
+
+    def assert_no_names(self, *flags):
+        self.assertFalse(set(self.names(*flags)) & set(NAMES))
+
+    def check_stubs(self, program, objdump="objdump"):
+        """The truth is where the compiled calls lead, in the order that the source makes them."""
+        calls = r"\t(?:call|bl)\s+[0-9a-f]+ <.*> \(File Offset: 0x([0-9a-f]+)\)"
+        targets = {}
+        for caller, callee, count in [("private_one", "puts", 1), ("private_two", "getenv", 2)]:
+            code = self.output(objdump, "-F", f"--disassemble={caller}", program)
+            targets[callee + "@plt"] = [int(re.findall(calls, code)[0], 16) + 4] * count
+        self.write_recording(program, sum(targets.values(), []))
+        self.assertEqual(self.names(), {name: len(at) for name, at in targets.items()})
+
+    def test_every_linker(self):
+        layouts = [["-fPIE", "-pie"], ["-fno-PIE", "-no-pie"], ["-Wl,-z,now"]]
+        for linker in ["bfd", "gold", "lld", "mold"]:
+            for layout in layouts:
+                if shutil.which("ld." + linker):
+                    with self.subTest(linker=linker, layout=layout):
+                        program, expected = self.prepare("-fuse-ld=" + linker, *layout)
+                        self.assertEqual(self.names(), expected)
+                        self.check_stubs(program)
+
+    @unittest.skipUnless(X86, "needs x86-64")
+    def test_stubs_with_branch_tracking(self):
+        self.check_stubs(self.prepare("-fcf-protection", "-Wl,-z,ibtplt")[0])
+
+    @needs("aarch64-linux-gnu-gcc")
+    def test_arm64(self):
+        program, expected = self.prepare(compiler="aarch64-linux-gnu-gcc")
+        self.assertEqual(self.names(), expected)
+        self.check_stubs(program, "aarch64-linux-gnu-objdump")
+
+    def test_stripped_code_is_not_credited_to_a_neighbour(self):
+        program, expected = self.prepare("-rdynamic")
+        self.run_program("strip", program)
+        names = self.names()
+        self.assertEqual({name: names[name] for name in NAMES if name in names},
+                         {"exported": expected["exported"], "main": expected["main"]})
+        rows = self.report("--sort", "symbol")["events"][0]["rows"]
+        self.assertEqual(sorted(row["samples"] for row in rows), sorted(expected.values()))
+
+    def test_debug_link_is_checked(self):
+        program, expected = self.prepare("-Wl,--build-id=none", by_id=False)
+        debug = self.dir / "symbols.debug"
+        self.run_program("objcopy", "--only-keep-debug", program, debug)
+        functions = self.functions(program)
+        self.run_program("objcopy", "-S", f"--add-gnu-debuglink={debug}", program)
+        self.write_recording(program, [functions[n] for n in expected.elements()], by_id=False)
+        self.assertEqual(self.names(), expected)
+        debug.write_bytes(debug.read_bytes() + b"\0")
+        self.assert_no_names()
+
+    @needs("xz")
+    def test_embedded_debug_file(self):
+        program, expected = self.prepare()
+        self.run_program("objcopy", "--only-keep-debug", program, "mini")
+        self.run_program("xz", "mini")
+        self.run_program("objcopy", "-S", "--add-section=.gnu_debugdata=mini.xz", program)
+        self.assertEqual(self.names(), expected)
+
+    def test_rebuilt_binary_gives_no_names_until_the_old_one_is_found(self):
+        program, expected = self.prepare()
+        old = self.dir / "root" / program.relative_to("/")
+        old.parent.mkdir(parents=True)
+        program.rename(old)
+        self.compile("symbols.c", "-O1", "-Wl,--build-id", "-DFACTOR=5")
+        self.assert_no_names()
+        self.assertEqual(self.quality["mismatched_binaries"], [str(program)])
+        self.assertEqual(self.names("--symfs", self.dir / "root"), expected)
+        if PERF:
+            self.perf("buildid-cache", "--add", old)
+            self.assertEqual(self.names(), expected)
+
+    def test_without_a_build_id_a_later_or_other_file_gives_no_names(self):
+        program, expected = self.prepare(by_id=False)
+        self.assertEqual(self.names(), expected)
+        os.utime(self.dir / "perf.data", (time.time() - 60,) * 2)
+        self.assert_no_names()
+        shutil.copy(program, self.dir / "copy")
+        os.replace(self.dir / "copy", program)
+        os.utime(self.dir / "perf.data")
+        self.assert_no_names()
+
+    def test_fifo_in_place_of_the_binary(self):
+        program, _ = self.prepare()
+        program.unlink()
+        os.mkfifo(program)
+        self.assertIn("not a regular file", self.takt("report").stderr)
