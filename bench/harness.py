@@ -1,7 +1,6 @@
 """Runs and measures commands, each in the same surroundings."""
 
 import os
-import shutil
 import signal
 import statistics
 import subprocess
@@ -39,6 +38,9 @@ class Harness:
         self.env = dict(os.environ, HOME=str(scratch), XDG_CACHE_HOME=str(scratch / "cache"))
         self.env.pop("DEBUGINFOD_URLS", None)
         self.meter = self.compile("measure.c")
+        # Any recording leaves the kernel's symbols in takt's cache.
+        subprocess.run([TAKT, "record", "--", "true"], cwd=scratch, env=self.env,
+                       capture_output=True)
 
     def compile(self, source: str, *flags: str) -> str:
         program = str(self.scratch / Path(source).stem)
@@ -46,13 +48,8 @@ class Harness:
         return program
 
     def forget_all_but_kernel(self) -> None:
-        cache = self.scratch / "cache" / "takt"
-        for entry in cache.glob("*"):
-            if entry.name.startswith(("kernel", "kallsyms")):
-                continue
-            if entry.is_dir():
-                shutil.rmtree(entry)
-            else:
+        for entry in self.scratch.glob("cache/takt/*"):
+            if not entry.name.startswith("kernel-"):
                 entry.unlink()
 
     def run(self, command: Sequence[str], piped: Path | None = None,

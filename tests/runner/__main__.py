@@ -8,6 +8,7 @@ import time
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 
 from .jobs import ROOT, SANITIZERS, Job, command_jobs, run, unit_jobs
 from .results import Result
@@ -58,6 +59,13 @@ def print_details(ran: list[tuple[Job, Result]]) -> None:
             print(f"\nFAILED {job.name} {result.case}, in build/{job.build}\n{result.detail}")
 
 
+def explain_refusals() -> None:
+    setting = Path("/proc/sys/kernel/perf_event_paranoid")
+    if setting.exists() and int(setting.read_text()) > 2:
+        print("\nThis kernel lets only root profile, so tests that record as an ordinary user "
+              "fail.\nTo lift that: sudo sysctl kernel.perf_event_paranoid=2")
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 -m tests.runner", description=__doc__)
     parser.add_argument("--build", action="append", choices=SANITIZERS, help="default: all")
@@ -80,8 +88,11 @@ def main() -> int:
             for result in results
         ]
     print_details(ran)
+    failed = any(result.outcome == "failed" for _, result in ran)
+    if failed:
+        explain_refusals()
     print(f"\n{tally([result for _, result in ran])}")
-    return 1 if any(result.outcome == "failed" for _, result in ran) else 0
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":
