@@ -9,9 +9,11 @@ enum {
 
 /* Each is defined in the file of its name. */
 extern const struct command report_command;
+extern const struct command script_command;
 
 static const struct command *const commands[] = {
 	&report_command,
+	&script_command,
 	NULL,
 };
 

@@ -12,7 +12,13 @@ core_sources += files(
   'sample.c',
   'scan.c',
   'spool.c',
+  'tracepoint.c',
+  'tracepoint_eval.c',
+  'tracepoint_expr.c',
+  'tracepoint_pointer.c',
+  'tracepoint_print.c',
   'visit.c',
   'visit_ordered.c',
 )
 core_dependencies += dependency('libzstd')
+core_dependencies += dependency('libtraceevent', include_type: 'system')

@@ -6,6 +6,7 @@ unit_tests = [
   'render',
   'report',
   'spaces',
+  'tracepoint',
 ]
 
 foreach name : unit_tests
