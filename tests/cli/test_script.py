@@ -22,17 +22,21 @@ def words(text):
 @needs("perf")
 class Recorded(Case):
     def record(self, *flags, shell="sh", script=BUSY):
-        result = self.perf("record", "-N", *flags, "--", shell, "-c", script, status=None)
+        command = ["record", "-N", "-o", "perf.data", *flags, "--", shell, "-c", script]
+        result = self.perf(*command, status=None)
         if result.returncode:
             self.skipTest(f"perf cannot record here: {result.stderr}")
 
     def record_clock(self, *flags, **options):
         self.record("-e", "cpu-clock:u", "-c", "100000", *flags, **options)
 
+    def perf_script(self, *flags):
+        return self.perf("script", "-i", "perf.data", *flags).stdout
+
     def assert_as_perf(self, *flags):
         ours = words(self.takt("script", *flags).stdout)
         self.assertTrue(ours)
-        self.assertEqual(ours, words(self.perf("script", *flags).stdout), flags)
+        self.assertEqual(ours, words(self.perf_script(*flags)), flags)
 
     def test_fields_and_times_agree_with_perf(self):
         self.record_clock("--sample-cpu", "-d", "--user-regs")
@@ -46,7 +50,7 @@ class Recorded(Case):
         text = self.takt("script", "-F", "+pid").stdout
         self.assertTrue(text.endswith("\n\n"))
         samples = [block.split("\n") for block in text[:-2].split("\n\n")]
-        self.assertEqual(len(samples), len(self.perf("script", "-F", "tid").stdout.splitlines()))
+        self.assertEqual(len(samples), len(self.perf_script("-F", "tid").splitlines()))
         for first, *frames in samples:
             self.assertTrue(SAMPLE_LINE.fullmatch(first), first)
             self.assertTrue(frames and all(map(FRAME_LINE.fullmatch, frames)), frames)
