@@ -132,7 +132,7 @@ static void write_graph(const struct painter *painter)
 			skip_figures(painter);
 		buffer_add_text(out, "  ");
 		guides.size = is_root ? 0 : guides_below[node->parent];
-		buffer_add(out, guides.data, guides.size);
+		buffer_add(out, buffer_string(&guides), guides.size);
 		if (!node->is_first || !node->is_last) {
 			buffer_add(out, node->is_last ? "`- " : "|- ", GUIDE_WIDTH);
 			buffer_add(&guides, node->is_last ? "   " : "|  ", GUIDE_WIDTH);

@@ -131,10 +131,13 @@ static void write_summary(struct buffer *out, const struct profile *profile,
 	window_wrap_text(out, start, style->window.columns);
 }
 
-static void write_omissions(struct buffer *out, const struct report_table *table)
+static void write_omissions(struct buffer *out, const struct report_table *table,
+			    const struct report_style *style)
 {
+	static const char hint[] = "; --no-children sorts by Self";
 	if (!table->rows_cut && !table->rows_below_limit)
 		return;
+	size_t start = out->size;
 	buffer_add_text(out, "... ");
 	if (table->rows_cut) {
 		units_add_counted(out, table->rows_cut, "more row");
@@ -144,6 +147,10 @@ static void write_omissions(struct buffer *out, const struct report_table *table
 		units_add_counted(out, table->rows_below_limit, "row");
 		buffer_format(out, " below %g%%", table->report->options.min_percent);
 	}
+	/* The outermost callers can fill a short table, and hide where the time is spent. */
+	if (table->rows_cut && table->has_children &&
+	    out->size - start + sizeof(hint) <= style->window.columns)
+		buffer_add_text(out, hint);
 	buffer_add_char(out, '\n');
 }
 
@@ -222,7 +229,7 @@ void report_write_text(struct output *out, const struct report *report,
 		if (table->rows.count)
 			write_rows(out, table, style);
 		if (!style->only_rows || table->rows_cut)
-			write_omissions(&out->text, table);
+			write_omissions(&out->text, table, style);
 		if (!style->only_rows || table != VEC_LAST(&report->tables))
 			buffer_add_char(&out->text, '\n');
 	}
