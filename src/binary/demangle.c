@@ -2,7 +2,12 @@
 
 #include <setjmp.h>
 
-/* libiberty declares an xrealloc() of its own, which its demanglers never call. */
+/* libiberty declares allocators named like ours, which its demanglers never call. */
+#define xmalloc libiberty_xmalloc
+#define xcalloc libiberty_xcalloc
+#define xstrdup libiberty_xstrdup
+#define xstrndup libiberty_xstrndup
+#define xasprintf libiberty_xasprintf
 #define xrealloc libiberty_xrealloc
 #define HAVE_DECL_BASENAME 1
 #include <libiberty/demangle.h>

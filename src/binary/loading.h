@@ -60,7 +60,7 @@ int64_t time_of_boot(void);
 
 /* Each is called once, under the binary's lock. */
 enum binary_state load_file(struct binary *binary);
-enum binary_state load_kernel(struct binary *binary);
+enum binary_state load_kernel(struct binary *kernel);
 enum binary_state load_module(struct binary *binary);
 enum binary_state load_jit_map(struct binary *binary);
 void load_file_fallbacks(struct binary *binary);

@@ -43,6 +43,9 @@ class Symbols(Case):
         data = record(10, misc, mapping + bytes(path) + b"\0")
         for offset in offsets:
             data += record(9, 2, struct.pack("<QII", BASE + offset, PID, PID))
+        self.write_records(data)
+
+    def write_records(self, data):
         attr = struct.pack("<IIQQQ", 1, 64, 0, 1, 3).ljust(80, b"\0")
         header = struct.pack("<8s6Q", b"PERFILE2", 104, 80, 104, 80, 184, len(data))
         (self.dir / "perf.data").write_bytes(header.ljust(104, b"\0") + attr + data)
@@ -97,6 +100,30 @@ class Symbols(Case):
         program, expected = self.prepare(compiler="aarch64-linux-gnu-gcc")
         self.assertEqual(self.names(), expected)
         self.check_stubs(program, "aarch64-linux-gnu-objdump")
+
+    @needs("clang", "ld.lld")
+    def test_32_bit_thumb_code_with_labels_and_no_sizes(self):
+        (self.dir / "thumb.s").write_text(
+            ".thumb\n.globl _start\n.type _start, %function\n_start: nop\n nop\n.word 0\n nop\n"
+            ".type sized, %function\nsized: nop\nlabel: nop\n.size sized, 4\n nop\n"
+        )
+        flags = ["--target=armv7-linux-gnueabi", "-nostdlib", "-static", "-fuse-ld=lld"]
+        self.run_program("clang", *flags, "-Wl,--build-id", "thumb.s", "-o", "thumb")
+        text = re.search(r"\.text +\w+ +\w+ (\w+)", self.output("readelf", "-SW", "thumb"))
+        start = int(text[1], 16)
+        self.write_recording(self.dir / "thumb", range(start, start + 16, 2))
+        self.assertEqual(self.names(), {"_start": 5, "sized": 2, None: 1})
+
+    def test_module_file(self):
+        module = self.compile("symbols.c", "-O1", "-c", output="demo.ko")
+        code = self.output("objdump", "-d", "-j", ".text", module)
+        start = 0xFFFFFFFFC0000000
+        mapping = struct.pack("<iIQQQ", -1, 0, start, 1 << 16, 0)
+        data = record(1, 1, mapping + b"/demo.ko\0")
+        for address in re.findall(r"^([0-9a-f]+) <\w+>:", code, re.M):
+            data += record(9, 1, struct.pack("<QII", start + int(address, 16), PID, PID))
+        self.write_records(data)
+        self.assertEqual(self.names("--symfs", self.dir), dict.fromkeys(NAMES, 1))
 
     def test_stripped_code_is_not_credited_to_a_neighbour(self):
         program, expected = self.prepare("-rdynamic")
