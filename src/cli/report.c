@@ -189,26 +189,6 @@ static void print_header(struct output *out, const struct recording *recording,
 	json_end_object(&json);
 }
 
-/* As in perf, samples outside --time and --cpu are no part of the whole that shares refer to. */
-static struct error *narrow_whole(struct profile *profile, const struct sample_filter *filter)
-{
-	if (!filter->time && !filter->cpus.count)
-		return NULL;
-	struct profile_options wanted = { .filter = { .cpus = filter->cpus,
-						      .time = filter->time } };
-	bool has_others = filter->comms.count || filter->dsos.count || filter->symbols.count ||
-			  filter->pids.count || filter->tids.count;
-	AUTO(profile_free) struct profile wider = { 0 };
-	if (has_others)
-		TRY(profile_build(&wider, profile->replay, &wanted));
-	const struct event_profile *wholes = (has_others ? &wider : profile)->events.items;
-	for (size_t i = 0; i < profile->events.count; i++) {
-		profile->events.items[i].unfiltered_samples = wholes[i].samples;
-		profile->events.items[i].unfiltered_period = wholes[i].period;
-	}
-	return NULL;
-}
-
 static struct error *print_report(struct output *out, struct options *options,
 				  const struct replay *replay, struct console *console)
 {
@@ -220,7 +200,6 @@ static struct error *print_report(struct output *out, struct options *options,
 	sort_keys_request(&options->report.keys, &wanted);
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(profile_build(&profile, replay, &wanted));
-	TRY(narrow_whole(&profile, &options->filter));
 
 	options->report.max_rows = report_rows_that_fit(&profile, &options->style);
 	AUTO(report_free) struct report report = { 0 };

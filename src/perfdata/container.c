@@ -243,6 +243,7 @@ struct error *load_container(struct loader *loader, const char *path)
 	struct stat status;
 	if (fstat(fd, &status) != 0)
 		return error_errno("reading failed");
+	loader->recording->header.owner = status.st_uid;
 	if (S_ISDIR(status.st_mode))
 		return load_folder(loader, path);
 	if (!S_ISREG(status.st_mode))

@@ -18,6 +18,7 @@ struct recording_header {
 	uint32_t cpus_online, cpus_available;
 	uint64_t memory_kb;
 	int64_t written_at; /* the file's modification time, in seconds since 1970 */
+	uint32_t owner;	    /* of the file */
 	bool is_pipe_form, is_compressed, is_directory;
 	const char *kernel_symbols_key;
 };

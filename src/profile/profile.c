@@ -149,7 +149,8 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 	struct builder *builder = context;
 	struct tally *tally = &builder->tallies[worker];
 	struct weight weight = { 1, sample->period };
-	add_weight(&tally->unfiltered[sample->event->index], weight);
+	if (resolver_is_in_scope(tally->resolver, sample))
+		add_weight(&tally->unfiltered[sample->event->index], weight);
 
 	struct resolved_sample resolved;
 	if (!resolver_accept(tally->resolver, sample, &resolved))

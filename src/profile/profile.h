@@ -35,6 +35,7 @@ struct event_profile {
 	const struct event *event;
 	VEC(struct profile_entry) entries; /* in no fixed order */
 	uint64_t samples, period;	   /* that passed the filter */
+	/* The whole that shares refer to: as in perf, all within the filter's CPUs and times. */
 	uint64_t unfiltered_samples, unfiltered_period;
 	bool has_stacks; /* the recording has call chains for it, whether or not they were kept */
 	enum time_basis time_basis;

@@ -12,6 +12,7 @@ struct error *replay_open(struct replay *out, const char *path,
 	options.os_release = header->os_release;
 	options.arch = header->arch;
 	options.written_at = header->written_at;
+	options.recording_owner = header->owner;
 	options.kernel_symbols_key = header->kernel_symbols_key;
 	out->binaries = binary_set_new(&options);
 	out->timeline = timeline_new(out->recording, out->binaries);

@@ -168,12 +168,17 @@ static inline enum mode mode_of_sample(const struct sample *sample)
 						 : MODE_FOREIGN;
 }
 
+bool resolver_is_in_scope(const struct resolver *resolver, const struct sample *sample)
+{
+	return takes_id(&resolver->filter->cpus, sample->cpu) &&
+	       (!resolver->times.count || time_ranges_contain(&resolver->times, sample->time));
+}
+
 bool resolver_accept(struct resolver *resolver, const struct sample *sample,
 		     struct resolved_sample *out)
 {
 	const struct task_slot *task = find_task(resolver, sample);
-	if (!task->accepted || !takes_id(&resolver->filter->cpus, sample->cpu) ||
-	    (resolver->times.count && !time_ranges_contain(&resolver->times, sample->time)))
+	if (!task->accepted || !resolver_is_in_scope(resolver, sample))
 		return false;
 	resolver->task = &task->state;
 	*out = (struct resolved_sample){

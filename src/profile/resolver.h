@@ -27,6 +27,9 @@ MUST_CHECK struct error *resolver_new(struct resolver **out, const struct replay
 				      const struct sample_filter *filter);
 void resolver_free(struct resolver *resolver);
 
+/* Whether the sample passes the filter's CPUs and times. */
+bool resolver_is_in_scope(const struct resolver *resolver, const struct sample *sample);
+
 /* Fills `comm` and `leaf`. Returns false if the filter rejects the sample. */
 bool resolver_accept(struct resolver *resolver, const struct sample *sample,
 		     struct resolved_sample *out);
