@@ -1,2 +1,6 @@
 lib_includes = include_directories('..')
-lib_sources = []
+lib_sources = files(
+  'event_names.c',
+  'events.c',
+  'tracefs.c',
+)

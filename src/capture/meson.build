@@ -1,2 +1,16 @@
 core_sources += files(
+  'destination.c',
+  'keeper.c',
+  'launch.c',
+  'open.c',
+  'recorder.c',
+  'refusal.c',
+  'repeats.c',
+  'ring.c',
+  'sampler.c',
+  'sampling.c',
+  'synthesize.c',
+  'target.c',
+  'tracing_data.c',
+  'watcher.c',
 )

@@ -8,10 +8,12 @@ enum {
 };
 
 /* Each is defined in the file of its name. */
+extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command script_command;
 
 static const struct command *const commands[] = {
+	&record_command,
 	&report_command,
 	&script_command,
 	NULL,

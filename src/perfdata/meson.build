@@ -19,6 +19,9 @@ core_sources += files(
   'tracepoint_print.c',
   'visit.c',
   'visit_ordered.c',
+  'writer.c',
+  'writer_features.c',
+  'writer_records.c',
 )
 core_dependencies += dependency('libzstd')
 core_dependencies += dependency('libtraceevent', include_type: 'system')

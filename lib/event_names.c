@@ -1,0 +1,151 @@
+#include "lib/event_names.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
+#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
+
+const struct takt_named_event takt_named_events[] = {
+	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES) },
+	{ "instructions", NULL, HARDWARE(INSTRUCTIONS) },
+	{ "cache-references", NULL, HARDWARE(CACHE_REFERENCES) },
+	{ "cache-misses", NULL, HARDWARE(CACHE_MISSES) },
+	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
+	{ "branch-misses", NULL, HARDWARE(BRANCH_MISSES) },
+	{ "bus-cycles", NULL, HARDWARE(BUS_CYCLES) },
+	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
+	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
+	{ "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES) },
+	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK) },
+	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK) },
+	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS) },
+	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES) },
+	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS) },
+	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN) },
+	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ) },
+	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
+	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
+	{ "dummy", NULL, SOFTWARE(DUMMY) },
+	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES) },
+	{ 0 },
+};
+
+/* Each row holds the spellings of one value, in the order of the kernel's enum. */
+typedef const char *const spellings[5];
+
+static spellings caches[] = {
+	{ "L1-dcache", "l1-data", "l1-d", "l1d" },
+	{ "L1-icache", "l1-instruction", "l1-i", "l1i" },
+	{ "LLC" },
+	{ "dTLB", "d-tlb", "data-tlb" },
+	{ "iTLB", "i-tlb", "instruction-tlb" },
+	{ "branch", "bpu", "btb" },
+	{ "node" },
+	{ 0 },
+};
+static spellings operations[] = {
+	{ "loads", "load", "read" },
+	{ "stores", "store", "write" },
+	{ "prefetches", "prefetch" },
+	{ 0 },
+};
+static spellings results[] = {
+	{ "refs", "reference", "ops", "access" },
+	{ "misses", "miss" },
+	{ 0 },
+};
+
+/* Steps over one word of `rows` and the dash after it. Returns its row, or -1. */
+static int take_word(const char **text, const spellings *rows)
+{
+	for (int row = 0; rows[row][0]; row++) {
+		for (const char *const *word = rows[row]; *word; word++) {
+			size_t length = strlen(*word);
+			if (strncasecmp(*text, *word, length) != 0)
+				continue;
+			const char *rest = *text + length;
+			if (!*rest || (*rest == '-' && rest[1])) {
+				*text = rest + (*rest == '-');
+				return row;
+			}
+		}
+	}
+	return -1;
+}
+
+static bool lookup_cache(const char *name, struct perf_event_attr *attr)
+{
+	int cache = take_word(&name, caches);
+	int operation = take_word(&name, operations);
+	int result = take_word(&name, results);
+	if (cache < 0 || *name)
+		return false;
+	attr->type = PERF_TYPE_HW_CACHE;
+	attr->config = cache | MAX(operation, 0) << 8 | MAX(result, 0) << 16;
+	return true;
+}
+
+static bool lookup_raw(const char *name, struct perf_event_attr *attr)
+{
+	if (name[0] != 'r')
+		return false;
+	const char *digits = name + (strncmp(name, "r0x", 3) == 0 ? 3 : 1);
+	size_t count = strspn(digits, "0123456789abcdefABCDEF");
+	if (!count || count > 16 || digits[count])
+		return false;
+	attr->type = PERF_TYPE_RAW;
+	attr->config = strtoull(digits, NULL, 16);
+	return true;
+}
+
+bool takt_event_lookup(const char *name, struct perf_event_attr *attr)
+{
+	for (const struct takt_named_event *known = takt_named_events; known->name; known++) {
+		if (strcasecmp(name, known->name) == 0 ||
+		    (known->alias && strcasecmp(name, known->alias) == 0)) {
+			attr->type = known->type;
+			attr->config = known->config;
+			return true;
+		}
+	}
+	return lookup_cache(name, attr) || lookup_raw(name, attr);
+}
+
+enum {
+	LONGEST_KNOWN_NAME = 32,
+	MOST_SLIPS = 2
+};
+
+static size_t edit_distance(const char *typed, const char *known)
+{
+	size_t row[LONGEST_KNOWN_NAME + 1];
+	size_t length = strnlen(known, LONGEST_KNOWN_NAME);
+	for (size_t i = 0; i <= length; i++)
+		row[i] = i;
+	for (; *typed; typed++) {
+		size_t diagonal = row[0]++;
+		for (size_t i = 1; i <= length; i++) {
+			size_t replaced = diagonal + (*typed != known[i - 1]);
+			diagonal = row[i];
+			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
+		}
+	}
+	return row[length];
+}
+
+const char *takt_event_nearest(const char *name)
+{
+	const char *nearest = NULL;
+	size_t least = MOST_SLIPS + 1;
+	for (const struct takt_named_event *known = takt_named_events; known->name; known++) {
+		size_t distance = edit_distance(name, known->name);
+		if (distance < least) {
+			least = distance;
+			nearest = known->name;
+		}
+	}
+	return nearest;
+}

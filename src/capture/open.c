@@ -1,0 +1,166 @@
+#include "capture/open.h"
+
+#include <errno.h>
+#include <glob.h>
+#include <stdio.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/parse.h"
+#include "capture/refusal.h"
+
+static void add_core_pmu(struct opener *opener, const char *cpus_path)
+{
+	int folder_length = (int)(strrchr(cpus_path, '/') - cpus_path);
+	AUTO_FREE char *type_path = xasprintf("%.*s/type", folder_length, cpus_path);
+	AUTO_FREE char *type = file_read_line(type_path);
+	AUTO_FREE char *text = file_read_line(cpus_path);
+	if (!type || !text)
+		return;
+	id_list cpus = { 0 };
+	error_free(parse_id_list(text, &cpus)); /* empty when all of its cores are offline */
+	VEC_FOR_EACH(cpu, &cpus)
+		map_put(&opener->pmu_of_cpu, *cpu, strtoul(type, NULL, 10) & INT32_MAX);
+	VEC_FREE(&cpus);
+}
+
+void opener_init(struct opener *opener, const char *devices, struct warnings *warnings)
+{
+	*opener = (struct opener){ .warnings = warnings };
+	/* Only the PMUs of cores have this file. */
+	AUTO_FREE char *pattern = xasprintf("%s/*/cpus", devices);
+	glob_t found = { 0 };
+	if (glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc > 1)
+		for (size_t i = 0; i < found.gl_pathc; i++)
+			add_core_pmu(opener, found.gl_pathv[i]);
+	globfree(&found);
+}
+
+void opener_free(struct opener *opener)
+{
+	map_free(&opener->pmu_of_cpu);
+}
+
+bool event_needs_pmu(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+}
+
+struct perf_event_attr opener_attr_for_cpu(const struct opener *opener, struct perf_event_attr attr,
+					   int cpu)
+{
+	uint32_t pmu = map_get(&opener->pmu_of_cpu, cpu);
+	bool is_generic = attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE;
+	if (pmu != MAP_ABSENT && attr.type == PERF_TYPE_RAW)
+		attr.type = pmu;
+	else if (pmu != MAP_ABSENT && is_generic && !(attr.config >> PERF_PMU_TYPE_SHIFT))
+		attr.config |= (uint64_t)pmu << PERF_PMU_TYPE_SHIFT;
+	return attr;
+}
+
+static int open_exactly(struct perf_event_attr attr, struct event_place place)
+{
+	long fd = syscall(SYS_perf_event_open, &attr, place.tid, place.cpu, place.group_fd,
+			  PERF_FLAG_FD_CLOEXEC);
+	return fd < 0 ? -errno : (int)fd;
+}
+
+static int open_on_core(const struct opener *opener, struct perf_event_attr attr,
+			struct event_place place)
+{
+	struct perf_event_attr addressed = opener_attr_for_cpu(opener, attr, place.cpu);
+	int fd = open_exactly(addressed, place);
+	/* Older arm64 kernels take no PMU in `config`, and find it by the CPU. */
+	return fd == -ENOENT && addressed.config != attr.config ? open_exactly(attr, place) : fd;
+}
+
+static bool kernel_rejects(struct perf_event_attr probe)
+{
+	probe.size = sizeof(probe);
+	probe.type = PERF_TYPE_SOFTWARE;
+	probe.config = PERF_COUNT_SW_DUMMY;
+	probe.disabled = probe.exclude_kernel = 1;
+	AUTO_CLOSE int fd = open_exactly(probe, (struct event_place){ 0, -1, -1 });
+	return fd == -EINVAL;
+}
+
+/* EINVAL does not say what was wrong, so each feature is tried on its own. */
+static bool drop_unknown_feature(struct perf_event_attr *attr)
+{
+	if ((attr->read_format & PERF_FORMAT_LOST) &&
+	    kernel_rejects((struct perf_event_attr){ .read_format = PERF_FORMAT_LOST }))
+		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST; /* before Linux 6.0 */
+	else if (attr->build_id && kernel_rejects((struct perf_event_attr){ .build_id = 1 }))
+		attr->build_id = 0; /* before 5.12 */
+	else
+		return false;
+	return true;
+}
+
+static bool is_unsupported(int result)
+{
+	return result == -EINVAL || result == -EOPNOTSUPP || result == -ENOENT || result == -ENXIO;
+}
+
+static int open_as_precisely_as_possible(const struct opener *opener, struct takt_event *event,
+					 struct event_place place)
+{
+	for (struct perf_event_attr attr = event->attr;; attr.precise_ip--) {
+		struct perf_event_attr tried = attr;
+		int fd = open_on_core(opener, tried, place);
+		/* Some PMUs cannot leave guests out, and others insist on it. */
+		if (is_unsupported(fd) && event_needs_pmu(&attr) && !event->names_guest) {
+			tried.exclude_guest = !tried.exclude_guest;
+			fd = open_on_core(opener, tried, place);
+		}
+		if (fd >= 0)
+			event->attr = tried;
+		/* AMD's precise sampling may also be denied to one who may sample imprecisely. */
+		if (fd >= 0 || !event->most_precise || !attr.precise_ip ||
+		    (fd == -EACCES && !attr.exclude_kernel))
+			return fd;
+	}
+}
+
+/* Such an event would read 0 with the kernel left out. */
+static bool happens_only_in_kernel(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE &&
+		(attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		 attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
+}
+
+static void note_user_space_only(const struct opener *opener, struct takt_event *event)
+{
+	AUTO_FREE char *warning = explain_user_space_only();
+	warnings_add(opener->warnings, "%s", warning);
+	size_t length = strlen(event->name);
+	snprintf(event->name + length, sizeof(event->name) - length, "%s",
+		 strpbrk(event->name, ":/") ? "u" : ":u");
+}
+
+int opener_open(struct opener *opener, struct takt_event *event, struct event_place place,
+		bool first)
+{
+	struct perf_event_attr *attr = &event->attr;
+	if (first && event->most_precise)
+		attr->precise_ip = event_needs_pmu(attr) ? 3 : 0;
+	bool left_kernel_out = false;
+	for (;;) {
+		int fd = open_as_precisely_as_possible(opener, event, place);
+		if (fd >= 0 && left_kernel_out)
+			note_user_space_only(opener, event);
+		if (fd >= 0)
+			return fd;
+		if ((fd == -EACCES || fd == -EPERM) && first && !attr->exclude_kernel &&
+		    !event->names_privilege && !happens_only_in_kernel(attr)) {
+			attr->exclude_kernel = attr->exclude_hv = 1;
+			left_kernel_out = true;
+		} else if (fd != -EINVAL || !drop_unknown_feature(attr)) {
+			return fd;
+		}
+	}
+}

@@ -1,0 +1,290 @@
+#include "capture/recorder.h"
+
+#include <errno.h>
+
+#include "capture/destination.h"
+#include "capture/launch.h"
+#include "capture/repeats.h"
+#include "capture/synthesize.h"
+#include "capture/tracing_data.h"
+#include "capture/watcher.h"
+#include "perfdata/writer.h"
+
+enum {
+	/* Mappings do not wake the recorder, which must see them before their files can vanish. */
+	SHORTEST_WAIT_MS = 4,
+	LONGEST_WAIT_MS = 32,
+	FLUSH_MS = 200,
+	FLUSH_BYTES = 256 << 10,
+};
+
+struct recorder {
+	const struct recorder_options *options;
+	struct warnings *warnings;
+	struct launch launch;
+	struct target target;
+	struct sampler sampler;
+	struct repeats repeats;
+	struct destination destination;
+	struct synthesis synthesis;
+	struct writer *writer;
+	struct keeper *keeper;
+	struct watcher *watcher;
+	struct buffer batch;
+	uint64_t lost_by_descriptors;
+};
+
+void recorder_options_free(struct recorder_options *options)
+{
+	target_options_free(&options->target);
+	takt_events_free(&options->events);
+}
+
+static struct error *start_writer(struct recorder *recorder, char **command_line)
+{
+	const struct sampler *sampler = &recorder->sampler;
+	size_t count = sampler->events.count;
+	AUTO(buffer_free) struct buffer tracing_data = { 0 };
+	TRY(tracing_data_collect(&sampler->events, &tracing_data));
+
+	AUTO_FREE struct writer_event *events = xcalloc(count, sizeof(*events));
+	AUTO_FREE uint64_t *ids = xcalloc(sampler->descriptors.count, sizeof(*ids));
+	for (size_t i = 0, used = 0; i < count; i++) {
+		const struct takt_event *event = &sampler->events.items[i];
+		events[i] = (struct writer_event){ event->attr, event->name, event->leader,
+						   ids + used };
+		VEC_FOR_EACH(descriptor, &sampler->descriptors)
+			if (descriptor->event == i)
+				ids[used + events[i].id_count++] = descriptor->id;
+		used += events[i].id_count;
+	}
+	struct writer_setup setup = {
+		.fd = recorder->destination.fd,
+		.is_pipe = recorder->destination.is_pipe,
+		.compression = recorder->options->compression,
+		.events = events,
+		.event_count = count,
+		.command_line = command_line,
+		.tracing_data = &tracing_data,
+	};
+	return writer_start(&setup, &recorder->writer);
+}
+
+/* Every record of the kernel's types passes through here. Leaves `records` empty. */
+static void deliver(struct recorder *recorder, struct buffer *records)
+{
+	watcher_see(recorder->watcher, records);
+	writer_add(recorder->writer, records->data, records->size);
+	records->size = 0;
+}
+
+static void drain_rings(struct recorder *recorder)
+{
+	struct sampler *sampler = &recorder->sampler;
+	for (size_t ring = 0; ring < sampler->ring_count; ring++) {
+		ring_take(&sampler->rings[ring], &recorder->batch);
+		if (sampler->may_repeat)
+			repeats_remove(&recorder->repeats, recorder->synthesis.sample_type,
+				       &recorder->batch);
+		deliver(recorder, &recorder->batch);
+	}
+}
+
+static void describe_system(struct recorder *recorder)
+{
+	struct synthesis *synthesis = &recorder->synthesis;
+	const struct takt_events *events = &recorder->sampler.events;
+	bool sees_kernel = false;
+	for (size_t i = 0; i < events->count; i++)
+		sees_kernel |= !events->items[i].attr.exclude_kernel;
+	if (sees_kernel)
+		synthesize_kernel(synthesis);
+	synthesize_vdso_id(synthesis);
+	if (recorder->target.kind == TARGET_PROGRAM)
+		synthesize_name(synthesis, recorder->launch.pid, recorder->launch.pid, "takt-exec");
+	writer_add_own(recorder->writer, synthesis->build_ids.data, synthesis->build_ids.size);
+	deliver(recorder, &synthesis->records);
+}
+
+struct error *recorder_open(const struct recorder_options *options, char **program,
+			    char **command_line, struct warnings *warnings, struct recorder **out)
+{
+	struct recorder *recorder = *out = xcalloc(1, sizeof(*recorder));
+	struct sampler *sampler = &recorder->sampler;
+	recorder->options = options;
+	recorder->warnings = warnings;
+	recorder->destination = DESTINATION_NONE;
+	TRY(launch_prepare(&recorder->launch, program, strcmp(options->output, "-") == 0));
+	TRY(target_resolve(&options->target, recorder->launch.pid, &recorder->target));
+	TRY(destination_open(&recorder->destination, options->output));
+	TRY(sampler_open(sampler, &options->events, &options->sampling, &recorder->target,
+			 warnings));
+	if (sampler->may_repeat)
+		repeats_init(&recorder->repeats, sampler);
+	TRY(start_writer(recorder, command_line));
+	recorder->synthesis.sample_type = sampler->events.items[0].attr.sample_type;
+	recorder->synthesis.id = sampler->descriptors.items[0].id;
+	recorder->keeper = keeper_new(warnings);
+	recorder->watcher = watcher_new(recorder->synthesis.sample_type, recorder->keeper);
+	describe_system(recorder);
+	/* A disk that is already full must show before an earlier recording is set aside. */
+	return recorder->destination.is_pipe ? NULL : writer_flush(recorder->writer);
+}
+
+static void list_running(struct target *target, id_list *out)
+{
+	if (target->kind == TARGET_CPUS)
+		list_processes(out);
+	if (target->kind != TARGET_TASKS)
+		return;
+	target_refresh(target);
+	AUTO(map_free) struct map listed = { 0 };
+	VEC_FOR_EACH(task, &target->tasks) {
+		if (map_get(&listed, task->pid) == MAP_ABSENT)
+			VEC_PUSH(out, (uint32_t)task->pid);
+		map_put(&listed, task->pid, 0);
+	}
+}
+
+/* Done with the events enabled, so that each change is either seen here or reported. */
+static void describe_running(struct recorder *recorder)
+{
+	id_list pids = { 0 };
+	size_t hidden = 0;
+	list_running(&recorder->target, &pids);
+	VEC_FOR_EACH(pid, &pids) {
+		hidden += !synthesize_process(&recorder->synthesis, (pid_t)*pid);
+		deliver(recorder, &recorder->synthesis.records);
+		drain_rings(recorder);
+	}
+	VEC_FREE(&pids);
+	if (hidden)
+		warnings_add(
+			recorder->warnings,
+			"the mappings of %zu processes may not be read, so their code will have "
+			"no names\nRun the command with sudo.",
+			hidden);
+}
+
+static void write_notes(struct recorder *recorder)
+{
+	keeper_take_notes(recorder->keeper, &recorder->batch);
+	writer_add_own(recorder->writer, recorder->batch.data, recorder->batch.size);
+	recorder->batch.size = 0;
+}
+
+static struct error *follow(struct recorder *recorder)
+{
+	const struct record_counts *counts = watcher_counts(recorder->watcher);
+	uint64_t flushed_at = monotonic_ms();
+	for (int wait_ms = 0;;) {
+		struct sampler_news news =
+			sampler_wait(&recorder->sampler, recorder->launch.signals, wait_ms);
+		if ((news.other_is_readable && launch_check(&recorder->launch)) ||
+		    (news.all_tasks_ended && !recorder->launch.pid))
+			return NULL;
+		uint64_t changes = counts->changes;
+		drain_rings(recorder);
+		watcher_end_pass(recorder->watcher);
+		wait_ms = counts->changes == changes ? MIN(2 * wait_ms, LONGEST_WAIT_MS) : 0;
+		wait_ms = MAX(wait_ms, SHORTEST_WAIT_MS);
+		if (writer_pending(recorder->writer) >= FLUSH_BYTES ||
+		    monotonic_ms() - flushed_at >= FLUSH_MS) {
+			write_notes(recorder);
+			writer_end_round(recorder->writer);
+			TRY(writer_flush(recorder->writer));
+			flushed_at = monotonic_ms();
+		}
+	}
+}
+
+static struct error *explain_write_failure(const struct recorder *recorder, struct error *error)
+{
+	if (!error || recorder->destination.is_pipe)
+		return error;
+	return error_hint(error, "What was recorded until then is in %s, and can be read.",
+			  recorder->options->output);
+}
+
+struct error *recorder_run(struct recorder *recorder)
+{
+	sampler_enable(&recorder->sampler);
+	describe_running(recorder);
+	TRY(launch_start(&recorder->launch));
+	TRY(destination_commit(&recorder->destination));
+	struct error *error = follow(recorder);
+	sampler_disable(&recorder->sampler);
+	drain_rings(recorder);
+	watcher_end_pass(recorder->watcher);
+	return explain_write_failure(recorder, error ? error : writer_flush(recorder->writer));
+}
+
+/* The kernel reports a loss only with its next record, which may never come. */
+static void write_loss(struct recorder *recorder, const struct descriptor *descriptor,
+		       uint64_t lost)
+{
+	struct buffer *out = &recorder->batch;
+	size_t start = put_record_begin(out, PERF_RECORD_LOST_SAMPLES, 0);
+	put_u64(out, lost);
+	put_sample_id(out, recorder->synthesis.sample_type, descriptor->id);
+	put_record_end(out, start);
+	deliver(recorder, out);
+	recorder->lost_by_descriptors += lost;
+}
+
+static void write_totals(struct recorder *recorder)
+{
+	const struct sampler *sampler = &recorder->sampler;
+	AUTO_FREE struct descriptor_totals *sums = xcalloc(sampler->events.count, sizeof(*sums));
+	VEC_FOR_EACH(descriptor, &sampler->descriptors) {
+		struct descriptor_totals totals = descriptor_read(descriptor);
+		sums[descriptor->event].count += totals.count;
+		sums[descriptor->event].running_ns += totals.running_ns;
+		if (totals.lost)
+			write_loss(recorder, descriptor, totals.lost);
+	}
+	AUTO(buffer_free) struct buffer notes = { 0 };
+	for (size_t i = 0; i < sampler->events.count; i++) {
+		size_t start = put_note_begin(&notes, NOTE_EVENT_TOTAL);
+		put_u64(&notes, i);
+		put_u64(&notes, sums[i].count);
+		put_u64(&notes, sums[i].running_ns);
+		put_record_end(&notes, start);
+	}
+	writer_add_own(recorder->writer, notes.data, notes.size);
+}
+
+struct error *recorder_finish(struct recorder *recorder, struct recorder_summary *out)
+{
+	write_totals(recorder);
+	sampler_close(&recorder->sampler);
+	keeper_finish(recorder->keeper, &recorder->synthesis.build_ids);
+	write_notes(recorder);
+	TRY(explain_write_failure(recorder,
+				  writer_finish(recorder->writer, &recorder->synthesis.build_ids)));
+	const struct record_counts *counts = watcher_counts(recorder->watcher);
+	*out = (struct recorder_summary){ counts->samples,
+					  MAX(counts->lost, recorder->lost_by_descriptors),
+					  counts->throttles, writer_size(recorder->writer) };
+	return NULL;
+}
+
+int recorder_close(struct recorder *recorder)
+{
+	sampler_close(&recorder->sampler);
+	if (recorder->keeper) {
+		keeper_free(recorder->keeper);
+		watcher_free(recorder->watcher);
+	}
+	writer_free(recorder->writer);
+	destination_close(&recorder->destination);
+	launch_close(&recorder->launch);
+	target_free(&recorder->target);
+	repeats_free(&recorder->repeats);
+	buffer_free(&recorder->synthesis.records);
+	buffer_free(&recorder->synthesis.build_ids);
+	buffer_free(&recorder->batch);
+	int exit_status = recorder->launch.exit_status;
+	free(recorder);
+	return exit_status;
+}

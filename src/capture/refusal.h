@@ -1,0 +1,15 @@
+/* Why the kernel refused an event, and the command that lifts the refusal. */
+#pragma once
+
+#include "base/error.h"
+#include "lib/events.h"
+
+/* /proc/sys/kernel/NAME, or `fallback` if it cannot be read. */
+long kernel_setting(const char *name, long fallback);
+
+/* `code` is the errno of perf_event_open() for `tid`, which is -1 for a whole CPU. */
+NEVER_NULL struct error *explain_open_failure(const struct takt_event *event, pid_t tid, int code);
+/* `code` is the errno of mapping a ring buffer of `bytes` for each CPU. */
+NEVER_NULL struct error *explain_map_failure(size_t bytes, int code);
+/* The warning for events that had to leave the kernel out. The caller frees it. */
+NEVER_NULL char *explain_user_space_only(void);

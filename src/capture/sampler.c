@@ -1,0 +1,241 @@
+#include "capture/sampler.h"
+
+#include <errno.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "capture/refusal.h"
+
+enum {
+	DEFAULT_BUFFER_BYTES = 512 << 10, /* what the kernel lets any user lock for each CPU */
+	TRACEPOINT_BUFFER_BYTES = 4 << 20,
+	MOST_DEFAULT_BYTES = 256 << 20, /* over all CPUs, for more than the small default */
+	/* A task is missed only if each of this many generations before it raced with a pass. */
+	MOST_ATTACH_PASSES = 8,
+};
+
+struct attachment {
+	struct sampler *sampler;
+	const struct target *target;
+	struct opener opener;
+	bool has_default_event;
+	bool *was_opened; /* for each event */
+	int *fds;	  /* for each event, at the place being opened */
+};
+
+static int open_event(struct attachment *attachment, size_t index, struct event_place place)
+{
+	struct takt_event *event = &attachment->sampler->events.items[index];
+	bool first = !attachment->was_opened[index];
+	struct takt_event wanted = *event;
+	int fd = opener_open(&attachment->opener, event, place, first);
+	if (fd < 0 && fd != -ESRCH && first && attachment->has_default_event) {
+		*event = wanted;
+		event->attr.type = PERF_TYPE_SOFTWARE;
+		event->attr.config = PERF_COUNT_SW_CPU_CLOCK;
+		strcpy(event->name, "cpu-clock");
+		fd = opener_open(&attachment->opener, event, place, first);
+	}
+	if (fd == -ESRCH)
+		*event = wanted;
+	attachment->was_opened[index] |= fd >= 0;
+	return fd;
+}
+
+/* A task that ends meanwhile is no error. */
+static struct error *open_task(struct attachment *attachment, pid_t tid)
+{
+	struct sampler *sampler = attachment->sampler;
+	for (uint32_t ring = 0; ring < sampler->ring_count; ring++) {
+		for (uint32_t i = 0; i < sampler->events.count; i++) {
+			const struct takt_event *event = &sampler->events.items[i];
+			struct event_place place = { tid, (int)attachment->target->cpus.items[ring],
+						     event->leader == i
+							     ? -1
+							     : attachment->fds[event->leader] };
+			int fd = attachment->fds[i] = open_event(attachment, i, place);
+			if (fd == -ESRCH)
+				return NULL;
+			if (fd < 0)
+				return explain_open_failure(event, tid, -fd);
+			VEC_PUSH(&sampler->descriptors, (struct descriptor){ fd, i, ring });
+			if (ioctl(fd, PERF_EVENT_IOC_ID, &VEC_LAST(&sampler->descriptors)->id) != 0)
+				return error_errno("cannot identify %s", event->name);
+		}
+	}
+	return NULL;
+}
+
+static struct error *open_tasks(struct attachment *attachment, struct target *target)
+{
+	struct sampler *sampler = attachment->sampler;
+	size_t done = 0;
+	for (int pass = 0; pass < MOST_ATTACH_PASSES && (!pass || target_refresh(target)); pass++) {
+		sampler->may_repeat = pass > 0;
+		for (; done < target->tasks.count; done++)
+			TRY(open_task(attachment, target->tasks.items[done].tid));
+	}
+	/* Tasks are opened in order, so if the last place is there, then all are. */
+	VEC_FOR_EACH(descriptor, &sampler->descriptors)
+		if (descriptor->ring == sampler->ring_count - 1 &&
+		    descriptor->event == sampler->events.count - 1)
+			return NULL;
+	return error_new("the target ended before takt could attach to it");
+}
+
+/* The first descriptor of the ring at or after `from`, or the number of descriptors. */
+static size_t next_of_ring(const struct sampler *sampler, size_t ring, size_t from)
+{
+	while (from < sampler->descriptors.count && sampler->descriptors.items[from].ring != ring)
+		from++;
+	return from;
+}
+
+/* Returns 0 or an errno. */
+static int map_rings(struct sampler *sampler, size_t bytes)
+{
+	for (size_t ring = 0; ring < sampler->ring_count; ring++)
+		ring_unmap(&sampler->rings[ring]);
+	for (size_t ring = 0; ring < sampler->ring_count; ring++)
+		if (!ring_map(&sampler->rings[ring], sampler->polls[ring].fd, bytes))
+			return errno;
+	return 0;
+}
+
+static size_t default_buffer_bytes(const struct sampler *sampler)
+{
+	size_t bytes = DEFAULT_BUFFER_BYTES;
+	for (size_t i = 0; i < sampler->events.count; i++)
+		if (sampler->events.items[i].attr.type == PERF_TYPE_TRACEPOINT)
+			bytes = TRACEPOINT_BUFFER_BYTES;
+	while (bytes > DEFAULT_BUFFER_BYTES && bytes * sampler->ring_count > MOST_DEFAULT_BYTES)
+		bytes /= 2;
+	return bytes;
+}
+
+static struct error *connect_rings(struct sampler *sampler, size_t wanted_bytes)
+{
+	for (size_t ring = 0; ring < sampler->ring_count; ring++) {
+		sampler->polled[ring] = next_of_ring(sampler, ring, 0);
+		int fd = sampler->descriptors.items[sampler->polled[ring]].fd;
+		sampler->polls[ring] = (struct pollfd){ fd, POLLIN, 0 };
+	}
+	size_t bytes = wanted_bytes ? wanted_bytes : default_buffer_bytes(sampler);
+	for (int code; (code = map_rings(sampler, bytes)); bytes /= 2)
+		if (wanted_bytes || bytes <= 2 * (size_t)getpagesize())
+			return explain_map_failure(bytes, code);
+	VEC_FOR_EACH(descriptor, &sampler->descriptors) {
+		int owner = sampler->polls[descriptor->ring].fd;
+		if (descriptor->fd != owner &&
+		    ioctl(descriptor->fd, PERF_EVENT_IOC_SET_OUTPUT, owner) != 0)
+			return error_errno("cannot share a buffer between events");
+	}
+	return NULL;
+}
+
+static void copy_events(const struct takt_events *events, struct takt_events *out)
+{
+	static const struct takt_event cycles = {
+		.attr = { .type = PERF_TYPE_HARDWARE,
+			  .size = sizeof(struct perf_event_attr),
+			  .config = PERF_COUNT_HW_CPU_CYCLES },
+		.name = "cycles",
+		.most_precise = true,
+	};
+	out->count = MAX(events->count, 1);
+	out->items = xcalloc(out->count, sizeof(*out->items));
+	memcpy(out->items, events->count ? events->items : &cycles, out->count * sizeof(cycles));
+}
+
+struct error *sampler_open(struct sampler *sampler, const struct takt_events *events,
+			   const struct sampling_options *options, struct target *target,
+			   struct warnings *warnings)
+{
+	copy_events(events, &sampler->events);
+	sampling_configure(&sampler->events, options, target, warnings);
+	sampler->ring_count = target->cpus.count;
+	sampler->rings = xcalloc(sampler->ring_count, sizeof(*sampler->rings));
+	sampler->polls = xcalloc(sampler->ring_count + 1, sizeof(*sampler->polls));
+	sampler->polled = xcalloc(sampler->ring_count, sizeof(*sampler->polled));
+
+	AUTO_FREE bool *was_opened = xcalloc(sampler->events.count, sizeof(bool));
+	AUTO_FREE int *fds = xcalloc(sampler->events.count, sizeof(int));
+	struct attachment attachment = { sampler, target, .has_default_event = !events->count,
+					 .was_opened = was_opened, .fds = fds };
+	opener_init(&attachment.opener, PMU_DEVICES, warnings);
+	struct error *error = open_tasks(&attachment, target);
+	opener_free(&attachment.opener);
+	return error ? error : connect_rings(sampler, options->buffer_bytes);
+}
+
+static void tell_leaders(const struct sampler *sampler, unsigned long request)
+{
+	VEC_FOR_EACH(descriptor, &sampler->descriptors)
+		if (sampler->events.items[descriptor->event].leader == descriptor->event)
+			ioctl(descriptor->fd, request, 0);
+}
+
+void sampler_enable(const struct sampler *sampler)
+{
+	if (sampler->events.items[0].attr.enable_on_exec)
+		return;
+	tell_leaders(sampler, PERF_EVENT_IOC_ENABLE);
+	/* A fork that was under way may have copied an event just before it was enabled. */
+	if (sampler->events.items[0].attr.inherit)
+		tell_leaders(sampler, PERF_EVENT_IOC_ENABLE);
+}
+
+void sampler_disable(const struct sampler *sampler)
+{
+	tell_leaders(sampler, PERF_EVENT_IOC_DISABLE);
+}
+
+/* A descriptor hangs up when its task and all heirs have ended. Any other can stand for the ring.
+ */
+static void replace_hung_up(struct sampler *sampler, size_t ring)
+{
+	struct pollfd *entry = &sampler->polls[ring];
+	while (entry->revents & (POLLHUP | POLLERR)) {
+		size_t next = next_of_ring(sampler, ring, sampler->polled[ring] + 1);
+		sampler->polled[ring] = next;
+		entry->fd = next < sampler->descriptors.count ? sampler->descriptors.items[next].fd
+							      : -1;
+		entry->revents = 0;
+		poll(entry, 1, 0);
+	}
+}
+
+struct sampler_news sampler_wait(struct sampler *sampler, int other_fd, int timeout_ms)
+{
+	struct pollfd *other = &sampler->polls[sampler->ring_count];
+	*other = (struct pollfd){ other_fd, POLLIN, 0 };
+	poll(sampler->polls, sampler->ring_count + 1, timeout_ms);
+	struct sampler_news news = { other->revents != 0, true };
+	for (size_t ring = 0; ring < sampler->ring_count; ring++) {
+		replace_hung_up(sampler, ring);
+		news.all_tasks_ended &= sampler->polls[ring].fd < 0;
+	}
+	return news;
+}
+
+struct descriptor_totals descriptor_read(const struct descriptor *descriptor)
+{
+	struct descriptor_totals totals = { 0 };
+	if (read(descriptor->fd, &totals, sizeof(totals)) <= 0)
+		return (struct descriptor_totals){ 0 };
+	return totals;
+}
+
+void sampler_close(struct sampler *sampler)
+{
+	for (size_t ring = 0; ring < sampler->ring_count; ring++)
+		ring_unmap(&sampler->rings[ring]);
+	VEC_FOR_EACH(descriptor, &sampler->descriptors)
+		close(descriptor->fd);
+	VEC_FREE(&sampler->descriptors);
+	takt_events_free(&sampler->events);
+	free(sampler->rings);
+	free(sampler->polls);
+	free(sampler->polled);
+	*sampler = (struct sampler){ 0 };
+}

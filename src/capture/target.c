@@ -1,0 +1,173 @@
+#include "capture/target.h"
+
+#include <ctype.h>
+#include <dirent.h>
+#include <unistd.h>
+
+#include "base/file.h"
+
+void target_options_free(struct target_options *options)
+{
+	VEC_FREE(&options->pids);
+	VEC_FREE(&options->tids);
+	VEC_FREE(&options->cpus);
+}
+
+static void list_numbers(const char *path, id_list *out)
+{
+	DIR *folder = opendir(path);
+	if (!folder)
+		return;
+	for (const struct dirent *entry; (entry = readdir(folder));)
+		if (isdigit((unsigned char)entry->d_name[0]))
+			VEC_PUSH(out, (uint32_t)strtoul(entry->d_name, NULL, 10));
+	closedir(folder);
+}
+
+void list_processes(id_list *out)
+{
+	list_numbers("/proc", out);
+}
+
+void list_threads(pid_t pid, id_list *out)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
+	list_numbers(path, out);
+}
+
+static pid_t status_field(const char *status, const char *label)
+{
+	const char *line = strstr(status, label);
+	return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
+}
+
+bool read_task_status(pid_t tid, struct task_status *out)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", tid);
+	AUTO(buffer_free) struct buffer status = { 0 };
+	if (!file_read(path, 1 << 20, &status))
+		return false;
+	out->pid = status_field(buffer_string(&status), "\nTgid:");
+	out->parent = status_field(buffer_string(&status), "\nPPid:");
+	return out->pid > 0;
+}
+
+static void add_task(struct target *target, pid_t pid, pid_t tid)
+{
+	if (map_get(&target->known_tasks, tid) != MAP_ABSENT)
+		return;
+	map_put(&target->known_tasks, tid, target->tasks.count);
+	VEC_PUSH(&target->tasks, (struct task){ pid, tid });
+}
+
+static bool has_process(const struct target *target, pid_t pid)
+{
+	VEC_FOR_EACH(process, &target->processes)
+		if (*process == (uint32_t)pid)
+			return true;
+	return false;
+}
+
+static void look_at_processes(struct target *target, bool adopt_children)
+{
+	id_list running = { 0 };
+	list_processes(&running);
+	VEC_FOR_EACH(pid, &running) {
+		if (map_get(&target->seen_running, *pid) != MAP_ABSENT)
+			continue;
+		map_put(&target->seen_running, *pid, 0);
+		struct task_status status;
+		if (adopt_children && read_task_status((pid_t)*pid, &status) &&
+		    has_process(target, status.parent))
+			VEC_PUSH(&target->processes, *pid);
+	}
+	VEC_FREE(&running);
+}
+
+static void add_threads(struct target *target)
+{
+	id_list threads = { 0 };
+	VEC_FOR_EACH(pid, &target->processes) {
+		threads.count = 0;
+		list_threads((pid_t)*pid, &threads);
+		VEC_FOR_EACH(tid, &threads)
+			add_task(target, (pid_t)*pid, (pid_t)*tid);
+	}
+	VEC_FREE(&threads);
+}
+
+bool target_refresh(struct target *target)
+{
+	if (target->kind != TARGET_TASKS || !target->inherits)
+		return false;
+	size_t before = target->tasks.count;
+	look_at_processes(target, true);
+	add_threads(target);
+	return target->tasks.count > before;
+}
+
+static struct error *resolve_tasks(const struct target_options *options, struct target *target)
+{
+	struct task_status status;
+	look_at_processes(target, false);
+	VEC_FOR_EACH(pid, &options->pids) {
+		if (!read_task_status((pid_t)*pid, &status))
+			return error_new("there is no process %u", *pid);
+		VEC_PUSH(&target->processes, (uint32_t)status.pid);
+	}
+	VEC_FOR_EACH(tid, &options->tids) {
+		if (!read_task_status((pid_t)*tid, &status))
+			return error_new("there is no thread %u", *tid);
+		add_task(target, status.pid, (pid_t)*tid);
+	}
+	add_threads(target);
+	return NULL;
+}
+
+static struct error *resolve_cpus(const id_list *wanted, id_list *out)
+{
+	AUTO_FREE char *online = file_read_line("/sys/devices/system/cpu/online");
+	if (!online)
+		online = xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
+	TRY(parse_id_list(online, out));
+	VEC_FOR_EACH(cpu, wanted)
+		if (!id_list_contains(out, *cpu))
+			return error_usage("CPU %u is not online; this machine has %s", *cpu,
+					   online);
+	if (wanted->count)
+		out->count = 0;
+	VEC_FOR_EACH(cpu, wanted)
+		VEC_PUSH(out, *cpu);
+	return NULL;
+}
+
+struct error *target_resolve(const struct target_options *options, pid_t program,
+			     struct target *out)
+{
+	bool names_tasks = options->pids.count || options->tids.count;
+	bool names_cpus = options->all_cpus || options->cpus.count;
+	*out = (struct target){ .kind = names_tasks  ? TARGET_TASKS
+					: names_cpus ? TARGET_CPUS
+						     : TARGET_PROGRAM };
+	if (names_tasks && names_cpus)
+		return error_usage("-p and -t cannot be combined with -a or -C");
+	if (options->pids.count && options->tids.count)
+		return error_usage("-p cannot be combined with -t");
+	if (!names_tasks && !names_cpus && !program)
+		return error_usage("name a command to run, a process with -p, or all CPUs with -a");
+	out->inherits = !options->no_inherit && !names_cpus && !options->tids.count;
+	TRY(resolve_cpus(&options->cpus, &out->cpus));
+	if (names_tasks)
+		return resolve_tasks(options, out);
+	add_task(out, names_cpus ? -1 : program, names_cpus ? -1 : program);
+	return NULL;
+}
+
+void target_free(struct target *target)
+{
+	VEC_FREE(&target->cpus);
+	VEC_FREE(&target->tasks);
+	VEC_FREE(&target->processes);
+	map_free(&target->known_tasks);
+	map_free(&target->seen_running);
+}

@@ -1,0 +1,54 @@
+/* What to measure: which tasks, on which CPUs. */
+#pragma once
+
+#include <sys/types.h>
+
+#include "base/map.h"
+#include "base/parse.h"
+
+/* As the flags give it. All zeros means the launched program. */
+struct target_options {
+	id_list pids, tids, cpus;
+	bool all_cpus;
+	bool no_inherit;
+};
+
+void target_options_free(struct target_options *options);
+
+enum target_kind {
+	TARGET_PROGRAM, /* one that takt launches */
+	TARGET_TASKS,	/* running processes or threads */
+	TARGET_CPUS,	/* whatever runs on them */
+};
+
+struct task {
+	pid_t pid, tid;
+};
+
+struct target {
+	enum target_kind kind;
+	bool inherits; /* new threads and children are measured too */
+	id_list cpus;
+	VEC(struct task) tasks; /* for TARGET_CPUS, one with ids of -1 */
+
+	id_list processes;	 /* those whose threads all count */
+	struct map known_tasks;	 /* to their index in `tasks` */
+	struct map seen_running; /* processes that were already looked at */
+};
+
+/* `program` is the launched process, or 0. Call target_free() even if it fails. */
+MUST_CHECK struct error *target_resolve(const struct target_options *options, pid_t program,
+					struct target *out);
+/* Appends the threads and children born since the last look. True if there were any. */
+bool target_refresh(struct target *target);
+void target_free(struct target *target);
+
+/* These append to `out`. What has gone meanwhile is left out. */
+void list_processes(id_list *out);
+void list_threads(pid_t pid, id_list *out);
+
+struct task_status {
+	pid_t pid, parent;
+};
+
+bool read_task_status(pid_t tid, struct task_status *out);

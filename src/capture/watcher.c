@@ -1,0 +1,266 @@
+#include "capture/watcher.h"
+
+#include <linux/perf_event.h>
+#include <sys/stat.h>
+
+#include "base/cursor.h"
+#include "base/map.h"
+
+enum {
+	PAGE_BITS = 12, /* no mapping starts or ends within such a page */
+	RECENT_SPOTS = 2048,
+	MOST_ANCESTORS = 64, /* reused pids can form a loop */
+};
+
+struct span {
+	uint64_t start, end;
+	struct mapped_file *file;
+};
+
+struct process {
+	uint32_t parent; /* a pid, or 0 */
+	VEC(struct span) spans;
+};
+
+/* A page of a process in which a sample had a frame. */
+struct spot {
+	uint64_t page;
+	uint32_t pid, pass;
+};
+
+typedef VEC(struct spot) spot_list;
+
+struct watcher {
+	uint64_t sample_type;
+	struct keeper *keeper;
+	struct record_counts counts;
+	struct arena storage;
+	struct intern_table identities;
+	VEC(struct mapped_file *) files; /* the newest for each identity */
+	struct mapped_file kernel;
+	struct map process_of_pid;
+	VEC(struct process) processes;
+	uint32_t pass;
+	spot_list spots, earlier_spots;
+	struct spot recent[RECENT_SPOTS];
+};
+
+struct watcher *watcher_new(uint64_t sample_type, struct keeper *keeper)
+{
+	struct watcher *watcher = xcalloc(1, sizeof(*watcher));
+	watcher->sample_type = sample_type;
+	watcher->keeper = keeper;
+	watcher->kernel = (struct mapped_file){ .kind = MAPPED_KERNEL, .fd = -1 };
+	watcher->pass = 1;
+	return watcher;
+}
+
+static struct process *get_process(struct watcher *watcher, uint32_t pid)
+{
+	if (map_get(&watcher->process_of_pid, pid) == MAP_ABSENT) {
+		map_put(&watcher->process_of_pid, pid, watcher->processes.count);
+		VEC_PUSH(&watcher->processes, (struct process){ 0 });
+	}
+	return &watcher->processes.items[map_get(&watcher->process_of_pid, pid)];
+}
+
+static void want(struct watcher *watcher, struct mapped_file *file)
+{
+	if (!file->is_wanted)
+		keeper_keep(watcher->keeper, file);
+	file->is_wanted = true;
+}
+
+/* Without a build id, only its time tells that a file was rewritten in place. */
+static bool was_rewritten(struct mapped_file *seen, const struct mapped_file *known)
+{
+	struct stat status;
+	if (seen->id.size || seen->kind != MAPPED_FILE || stat(seen->path, &status) != 0 ||
+	    status.st_ino != seen->inode)
+		return false;
+	seen->modified = status.st_mtim;
+	return known && (known->modified.tv_sec != seen->modified.tv_sec ||
+			 known->modified.tv_nsec != seen->modified.tv_nsec);
+}
+
+/* `identity` is the part of the record that holds the build id or the inode. */
+static struct mapped_file *get_file(struct watcher *watcher, struct mapped_file *seen,
+				    struct cursor identity)
+{
+	AUTO(buffer_free) struct buffer key = { 0 };
+	buffer_add(&key, identity.at, cursor_left(&identity));
+	buffer_add_text(&key, seen->path);
+	uint32_t number = intern(&watcher->identities, key.data, key.size);
+	if (number == watcher->files.count)
+		VEC_PUSH(&watcher->files, NULL);
+	struct mapped_file **file = &watcher->files.items[number];
+	if (was_rewritten(seen, *file) || !*file) {
+		seen->path = arena_strdup(&watcher->storage, seen->path);
+		*file = arena_copy(&watcher->storage, seen, sizeof(*seen));
+		keeper_hold(watcher->keeper, *file);
+	}
+	return *file;
+}
+
+static void read_identity(struct cursor in, uint16_t misc, struct mapped_file *out)
+{
+	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		uint8_t size = cursor_u8(&in);
+		out->id.size = MIN(size, BUILD_ID_MAX);
+		memcpy(out->id.bytes, in.at + 3, out->id.size);
+	} else {
+		out->major = cursor_u32(&in);
+		out->minor = cursor_u32(&in);
+		out->inode = cursor_u64(&in);
+	}
+}
+
+static void see_mapping(struct watcher *watcher, struct cursor in, uint16_t misc)
+{
+	struct mapped_file seen = { .pid = cursor_u32(&in) };
+	cursor_u32(&in);
+	seen.start = cursor_u64(&in);
+	seen.end = seen.start + cursor_u64(&in);
+	cursor_u64(&in);
+	struct cursor identity = cursor_split(&in, 24);
+	cursor_u64(&in);
+	seen.path = cursor_string(&in);
+	seen.kind = strcmp(seen.path, "[vdso]") == 0 ? MAPPED_VDSO : MAPPED_FILE;
+	if (in.overran ||
+	    (seen.kind == MAPPED_FILE && (seen.path[0] != '/' || seen.path[1] == '/')))
+		return;
+	read_identity(identity, misc, &seen);
+	uint64_t after_time = watcher->sample_type & (PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
+	seen.time = load_u64(in.end - sizeof(uint64_t) * (1 + __builtin_popcountll(after_time)));
+	watcher->counts.changes++;
+
+	struct span span = { seen.start, seen.end, get_file(watcher, &seen, identity) };
+	struct process *process = get_process(watcher, seen.pid);
+	/* Spans of files that are already wanted have done their work, but for hiding a parent's.
+	 */
+	VEC_FOR_EACH(old, &process->spans) {
+		if (old->file == span.file && (old->start == span.start || old->file->is_wanted)) {
+			*old = span;
+			return;
+		}
+	}
+	VEC_PUSH(&process->spans, span);
+}
+
+static void see_fork(struct watcher *watcher, struct cursor in, uint16_t misc)
+{
+	uint32_t pid = cursor_u32(&in);
+	uint32_t parent = cursor_u32(&in);
+	if (pid != parent && !(misc & PERF_RECORD_MISC_FORK_EXEC)) {
+		get_process(watcher, pid)->parent = parent;
+		watcher->counts.changes++;
+	}
+}
+
+static void see_address(struct watcher *watcher, uint32_t pid, uint64_t address)
+{
+	struct spot spot = { address >> PAGE_BITS, pid, watcher->pass };
+	struct spot *recent = &watcher->recent[hash_u64(spot.page + pid) % RECENT_SPOTS];
+	if (recent->page != spot.page || recent->pid != pid || recent->pass != spot.pass) {
+		*recent = spot;
+		VEC_PUSH(&watcher->spots, spot);
+	}
+}
+
+static void see_sample(struct watcher *watcher, struct cursor in, uint16_t misc)
+{
+	uint64_t type = watcher->sample_type;
+	if (type & PERF_SAMPLE_IDENTIFIER)
+		cursor_u64(&in);
+	uint64_t ip = cursor_u64(&in);
+	uint32_t pid = cursor_u32(&in);
+	cursor_u32(&in);
+	uint64_t skipped = type & (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
+	cursor_take_array(&in, __builtin_popcountll(skipped), sizeof(uint64_t));
+	watcher->counts.samples++;
+	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
+		want(watcher, &watcher->kernel);
+	else
+		see_address(watcher, pid, ip);
+	uint64_t context = 0;
+	for (uint64_t left = type & PERF_SAMPLE_CALLCHAIN ? cursor_u64(&in) : 0;
+	     left && !in.overran; left--) {
+		uint64_t address = cursor_u64(&in);
+		if (address >= PERF_CONTEXT_MAX)
+			context = address;
+		else if (context == PERF_CONTEXT_USER)
+			see_address(watcher, pid, address);
+	}
+}
+
+void watcher_see(struct watcher *watcher, const struct buffer *records)
+{
+	for (size_t at = 0; at < records->size;) {
+		const struct perf_event_header *header = (const void *)(records->data + at);
+		struct cursor body = cursor_over(header + 1, header->size - sizeof(*header));
+		at += header->size;
+		if (header->type == PERF_RECORD_SAMPLE)
+			see_sample(watcher, body, header->misc);
+		else if (header->type == PERF_RECORD_MMAP2)
+			see_mapping(watcher, body, header->misc);
+		else if (header->type == PERF_RECORD_FORK)
+			see_fork(watcher, body, header->misc);
+		else if (header->type == PERF_RECORD_THROTTLE)
+			watcher->counts.throttles++;
+		else if (header->type == PERF_RECORD_LOST)
+			watcher->counts.lost += load_u64(body.at + sizeof(uint64_t));
+	}
+}
+
+/* Wants every file that the process, or else its nearest ancestor, has had at that page. */
+static void resolve_spot(struct watcher *watcher, struct spot spot)
+{
+	uint64_t address = spot.page << PAGE_BITS;
+	bool found = false;
+	for (int step = 0; step < MOST_ANCESTORS && !found; step++) {
+		uint32_t index = map_get(&watcher->process_of_pid, spot.pid);
+		if (index == MAP_ABSENT)
+			return;
+		const struct process *process = &watcher->processes.items[index];
+		VEC_FOR_EACH(span, &process->spans) {
+			if (address >= span->start && address < span->end) {
+				want(watcher, span->file);
+				found = true;
+			}
+		}
+		spot.pid = process->parent;
+	}
+}
+
+void watcher_end_pass(struct watcher *watcher)
+{
+	/* A mapping can arrive one pass after its samples, in a ring that was emptied earlier. */
+	VEC_FOR_EACH(spot, &watcher->earlier_spots)
+		resolve_spot(watcher, *spot);
+	VEC_FOR_EACH(spot, &watcher->spots)
+		resolve_spot(watcher, *spot);
+	spot_list spare = watcher->earlier_spots;
+	watcher->earlier_spots = watcher->spots;
+	watcher->spots = spare;
+	watcher->spots.count = 0;
+	watcher->pass++;
+}
+
+const struct record_counts *watcher_counts(const struct watcher *watcher)
+{
+	return &watcher->counts;
+}
+
+void watcher_free(struct watcher *watcher)
+{
+	VEC_FOR_EACH(process, &watcher->processes)
+		VEC_FREE(&process->spans);
+	VEC_FREE(&watcher->processes);
+	VEC_FREE(&watcher->files);
+	VEC_FREE(&watcher->spots);
+	VEC_FREE(&watcher->earlier_spots);
+	map_free(&watcher->process_of_pid);
+	intern_free(&watcher->identities);
+	arena_free(&watcher->storage);
+	free(watcher);
+}

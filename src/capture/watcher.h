@@ -1,0 +1,24 @@
+/*
+ * Watches the records go by, counts them, and tells the keeper which files were sampled.
+ * Records of different CPUs come in no order, so it errs towards keeping.
+ */
+#pragma once
+
+#include "capture/keeper.h"
+
+struct record_counts {
+	uint64_t samples, lost, throttles;
+	uint64_t changes; /* forks and mappings */
+};
+
+struct watcher;
+
+/* All events share `sample_type` as far as the call chain. */
+NEVER_NULL struct watcher *watcher_new(uint64_t sample_type, struct keeper *keeper);
+/* Whole records, aligned to 8 bytes. */
+void watcher_see(struct watcher *watcher, const struct buffer *records);
+/* Call it after each pass over all rings. */
+void watcher_end_pass(struct watcher *watcher);
+const struct record_counts *watcher_counts(const struct watcher *watcher);
+/* Free the keeper first: it uses the watcher's files. */
+void watcher_free(struct watcher *watcher);

@@ -1,0 +1,132 @@
+#include "cli/record.h"
+
+#include <inttypes.h>
+#include <strings.h>
+#include <unistd.h>
+
+#define DEFAULT_OUTPUT "perf.data"
+
+static void summarize(const struct recorder_summary *summary, const char *output,
+		      const char *reader)
+{
+	if (summary->lost)
+		console_say("%" PRIu64 " records were lost because a buffer was full\n"
+			    "Give it more room with -m, or sample less often.",
+			    summary->lost);
+	if (summary->throttles)
+		console_say("the kernel throttled sampling %" PRIu64 " times\n"
+			    "Sample less often, with -F.",
+			    summary->throttles);
+	bool is_stream = strcmp(output, "-") == 0;
+	bool is_large = summary->bytes >= 1000000;
+	AUTO_FREE char *next = xasprintf("\nSee them with: takt %s%s", reader,
+					 strcmp(output, DEFAULT_OUTPUT) == 0 ? "" : " -i FILE");
+	console_say("wrote %" PRIu64 " sample%s to %s (%.1f %s)%s", summary->samples,
+		    summary->samples == 1 ? "" : "s", is_stream ? "standard output" : output,
+		    (double)summary->bytes / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB",
+		    summary->samples && !is_stream && isatty(STDERR_FILENO) ? next : "");
+}
+
+static struct error *record(struct recorder *recorder, bool has_program,
+			    struct recorder_summary *summary, struct console *console)
+{
+	console_flush(console);
+	if (!has_program && !console->quiet && isatty(STDERR_FILENO))
+		console_say("recording; Ctrl-C ends it");
+	TRY(recorder_run(recorder));
+	progress_begin(&console->progress, "keeping copies of the sampled binaries", 0);
+	console_show_progress(console);
+	return recorder_finish(recorder, summary);
+}
+
+struct error *record_and_summarize(const struct record_options *options, char **program,
+				   const char *reader, struct console *console)
+{
+	struct recorder_options settings = options->recorder;
+	if (!settings.output)
+		settings.output = DEFAULT_OUTPUT;
+	console->quiet = options->quiet;
+	struct recorder *recorder;
+	struct recorder_summary summary = { 0 };
+	struct error *error =
+		recorder_open(&settings, program, console->argv, &console->warnings, &recorder);
+	if (!error)
+		error = record(recorder, program[0], &summary, console);
+	console_flush(console);
+	if (!error && !options->quiet)
+		summarize(&summary, settings.output, reader);
+	console->exit_status = recorder_close(recorder);
+	return error;
+}
+
+static struct error *set_frequency(void *field, const char *value)
+{
+	if (strcasecmp(value, "max") != 0)
+		return flag_set_count(field, value);
+	*(uint64_t *)field = FREQUENCY_MAX;
+	return NULL;
+}
+
+static struct error *set_call_graph(void *field, const char *value)
+{
+	enum call_graph *mode = field;
+	if (!value)
+		*mode = CALL_GRAPH_BEST;
+	else if (strcasecmp(value, "fp") == 0)
+		*mode = CALL_GRAPH_FP;
+	else if (strcasecmp(value, "none") == 0)
+		*mode = CALL_GRAPH_NONE;
+	else
+		return error_usage("takt does not record '%s' call graphs; use fp or none", value);
+	return NULL;
+}
+
+static struct error *run(void *untyped, char **arguments, struct console *console)
+{
+	const struct record_options *options = untyped;
+	if (options->recorder.sampling.frequency && options->recorder.sampling.period)
+		return error_usage("-F and -c both set the rate; give one of them");
+	return record_and_summarize(options, arguments, "report", console);
+}
+
+static void release(void *options)
+{
+	recorder_options_free(&((struct record_options *)options)->recorder);
+}
+
+#define FIELD(name) offsetof(struct recorder_options, name)
+
+static const struct flag sampling_flags[] = {
+	{ 'e', "event", "EVENTS", flag_add_events, FIELD(events),
+	  "what to sample (cycles, or cpu-clock without counters)" },
+	{ 'F', "freq", "HZ", set_frequency, FIELD(sampling.frequency),
+	  "samples a second (4000), or max" },
+	{ 'c', "count", "N", flag_set_count, FIELD(sampling.period), "a sample every N events" },
+	{ 'g', NULL, NULL, set_call_graph, FIELD(sampling.call_graph),
+	  "record call chains (the default)" },
+	{ 0, "call-graph", "MODE", set_call_graph, FIELD(sampling.call_graph), "fp or none" },
+	{ 0, "sample-cpu", NULL, flag_set_true, FIELD(sampling.sample_cpu),
+	  "store each sample's CPU" },
+	{ 0 },
+};
+
+static const struct flag_group groups[] = {
+	{ "Target", target_flags, offsetof(struct record_options, recorder.target) },
+	{ "Sampling", sampling_flags, offsetof(struct record_options, recorder) },
+	{ "Output", record_output_flags, 0 },
+	{ 0 },
+};
+
+const struct command record_command = {
+	.name = "record",
+	.arguments = "[-- COMMAND [ARGUMENT...]]",
+	.summary = "Sample a program, running processes or the whole machine",
+	.examples = "takt record -- ./server --port 8080\n"
+		    "takt record -p 1234 -- sleep 10\n"
+		    "sudo takt record -a -e sched:sched_switch",
+	.groups = groups,
+	.runs_program = true,
+	.options_size = sizeof(struct record_options),
+	.release = release,
+	.run = run,
+};
