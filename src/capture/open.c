@@ -150,6 +150,9 @@ int opener_open(struct opener *opener, struct takt_event *event, struct event_pl
 		attr->precise_ip = event_needs_pmu(attr) ? 3 : 0;
 	bool left_kernel_out = false;
 	for (;;) {
+		/* Newer kernels deny call chains to an ordinary user unless this is set too. */
+		attr->exclude_callchain_kernel =
+			attr->exclude_kernel && (attr->sample_type & PERF_SAMPLE_CALLCHAIN);
 		int fd = open_as_precisely_as_possible(opener, event, place);
 		if (fd >= 0 && left_kernel_out)
 			note_user_space_only(opener, event);

@@ -1,6 +1,6 @@
 #include "capture/recorder.h"
 
-#include <errno.h>
+#include <unistd.h>
 
 #include "capture/destination.h"
 #include "capture/launch.h"
@@ -159,11 +159,11 @@ static void describe_running(struct recorder *recorder)
 	}
 	VEC_FREE(&pids);
 	if (hidden)
-		warnings_add(
-			recorder->warnings,
-			"the mappings of %zu processes may not be read, so their code will have "
-			"no names\nRun the command with sudo.",
-			hidden);
+		warnings_add(recorder->warnings,
+			     "some code will have no names: the mappings of %zu process%s may not "
+			     "be read%s",
+			     hidden, hidden == 1 ? "" : "es",
+			     geteuid() ? "\nRun the command with sudo." : "");
 }
 
 static void write_notes(struct recorder *recorder)

@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 unit_tests = [
   'base',
   'binary',
+  'events',
   'render',
   'report',
   'spaces',
