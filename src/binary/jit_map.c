@@ -21,6 +21,23 @@ static bool is_trusted_owner(const struct binary *binary, uid_t owner)
 	       (stat(process, &status) == 0 && owner == status.st_uid);
 }
 
+/* Then it is the recorded process, which may write its map on request, as with jcmd. */
+static bool has_run_since(uint32_t pid, int64_t time)
+{
+	enum {
+		FIELDS_TO_START_TIME = 20 /* counted from the name, in proc(5) */
+	};
+	AUTO_FREE char *path = xasprintf("/proc/%u/stat", pid);
+	AUTO(buffer_free) struct buffer line = { 0 };
+	const char *field =
+		file_read(path, 4096, &line) ? strrchr(buffer_string(&line), ')') : NULL;
+	for (unsigned i = 0; field && i < FIELDS_TO_START_TIME; i++)
+		field = strchr(field + 1, ' ');
+	/* The time of boot is known only to within a second. */
+	return field &&
+	       time_of_boot() + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) <= time + 1;
+}
+
 /* Why the map cannot be that of the recorded process, or NULL. */
 static const char *doubt(const struct binary *binary, const struct statx *status)
 {
@@ -31,12 +48,12 @@ static const char *doubt(const struct binary *binary, const struct statx *status
 		return "the recording is from another machine\n"
 		       "Give --symfs a folder that has that machine's map under this path.";
 	bool is_later = options->written_at && (status->stx_mask & STATX_BTIME) &&
-			status->stx_btime.tv_sec > options->written_at;
+			status->stx_btime.tv_sec > options->written_at &&
+			!has_run_since(binary->ref.pid, options->written_at);
 	bool is_earlier = recorded_since_boot(options) && status->stx_mtime.tv_sec < time_of_boot();
 	if (is_later || is_earlier)
-		return "by its dates it is from another process with the same id\n"
-		       "If it is a copy of the right map, give --symfs a folder that has it under "
-		       "this path.";
+		return "by its dates it may be from another process with the same id\n"
+		       "If it is the right map, say so with: --symfs /";
 	return NULL;
 }
 

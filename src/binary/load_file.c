@@ -1,5 +1,6 @@
 /* Finds the ELF file that a recording mapped, and reads its functions. */
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/fs.h>
 #include <sys/ioctl.h>
 
@@ -33,6 +34,40 @@ static bool runs_on(const struct elf_file *file, const char *arch)
 }
 
 /*
+ * A new link, owner or mode moves the ctime, and so does `cp -p` over the file, which leaves no
+ * other trace. Only package managers, which never write in place, are known not to do that.
+ */
+static time_t last_possible_write(const char *path, const struct stat *status)
+{
+	bool is_packaged = (strncmp(path, "/usr/", 5) == 0 || strncmp(path, "/lib", 4) == 0) &&
+			   strncmp(path, "/usr/local/", 11) != 0 && status->st_uid == 0;
+	return is_packaged ? status->st_mtime : status->st_ctime;
+}
+
+/* Unlike the mtime, this cannot be set back. 0 if the file system does not keep it. */
+static time_t time_of_birth(const struct elf_file *file)
+{
+	struct statx status;
+	bool is_known = statx(file->fd, "", AT_EMPTY_PATH, STATX_BTIME, &status) == 0 &&
+			(status.stx_mask & STATX_BTIME);
+	return is_known ? status.stx_btime.tv_sec : 0;
+}
+
+static const char *doubt_by_dates(const struct binary *binary, const struct elf_file *file)
+{
+	int64_t written_at = binary->set->options.written_at;
+	if (!written_at || file->status.st_ctime <= written_at)
+		return NULL;
+	time_t birth = time_of_birth(file);
+	if (birth > written_at)
+		return "the file was replaced after the recording";
+	if (birth && last_possible_write(binary->ref.path, &file->status) <= written_at)
+		return NULL;
+	return "the file was written or touched after the recording, which has no build id for it\n"
+	       "If it is still the same build, say so with: --symfs /";
+}
+
+/*
  * Devices are not compared, nor an inode's high bits: on btrfs and overlayfs stat() and the
  * recording give different ones for the same file.
  */
@@ -44,8 +79,9 @@ static const char *doubt_by_evidence(const struct binary *binary, const struct e
 		return "the file here is for another kind of CPU";
 	if (options->symfs)
 		return NULL;
-	if (options->written_at && file->status.st_ctime > options->written_at)
-		return "the file was changed after the recording";
+	const char *why = doubt_by_dates(binary, file);
+	if (why)
+		return why;
 	long generation = 0;
 	bool has_generation =
 		ref->inode_generation && ioctl(file->fd, FS_IOC_GETVERSION, &generation) == 0;
@@ -95,6 +131,8 @@ static bool open_in_place(const struct binary *binary, struct elf_file *out)
 
 static const char *explain_errno(void)
 {
+	if (errno == EACCES)
+		return "this user may not read it\nRun takt as a user who may.";
 	if (errno == ENOEXEC)
 		return "it is not an ELF file that takt can read";
 	return errno == EINVAL ? "it is not a regular file" : strerror(errno);
@@ -169,6 +207,8 @@ enum binary_state load_file(struct binary *binary)
 	AUTO(elf_file_close) struct elf_file image = { 0 };
 	const char *why;
 	enum binary_state state = binary_open_image(binary, &image, &why);
+	if (state != BINARY_READ && strchr(why, '\n')) /* it has its own next step */
+		return binary_give_up(binary, state, "%s", why);
 	if (state != BINARY_READ)
 		return binary_give_up(binary, state, "%s\n%s", why,
 				      binary->ref.kind == BINARY_VDSO

@@ -107,6 +107,25 @@ static void apply_notes(struct loader *loader)
 	}
 }
 
+/* Mappings read from /proc have no generation, yet are of the file that others go on to map. */
+static void share_generations(struct recording *recording)
+{
+	AUTO(map_free) struct map first_by_inode = { 0 };
+	VEC_FOR_EACH(change, &recording->changes) {
+		if (!maps_file(change))
+			continue;
+		const struct mapped_file *file = &recording->files.items[change->file];
+		if (file->inode_generation &&
+		    map_get(&first_by_inode, inode_key(file)) == MAP_ABSENT)
+			map_put(&first_by_inode, inode_key(file), change->file);
+	}
+	VEC_FOR_EACH(file, &recording->files) {
+		uint32_t first = map_get(&first_by_inode, inode_key(file));
+		if (!file->inode_generation && first != MAP_ABSENT)
+			file->inode_generation = recording->files.items[first].inode_generation;
+	}
+}
+
 /*
  * perf reads its ids from the paths when it stops. If a path was replaced meanwhile, the id is that
  * of the last file there, and says nothing of the earlier ones.
@@ -149,5 +168,6 @@ void apply_listed_ids(struct loader *loader)
 {
 	VEC_SORT(&loader->listed_ids, compare_since);
 	apply_notes(loader);
+	share_generations(loader->recording);
 	apply_table(loader);
 }

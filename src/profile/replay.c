@@ -1,9 +1,23 @@
 #include "profile/replay.h"
 
+#include <sys/stat.h>
+
+static struct error *check_symfs(const char *folder)
+{
+	struct stat status;
+	if (folder && stat(folder, &status) != 0)
+		return error_errno("cannot use --symfs %s", folder);
+	if (folder && !S_ISDIR(status.st_mode))
+		return error_new("cannot use --symfs %s: it is not a folder", folder);
+	return NULL;
+}
+
 struct error *replay_open(struct replay *out, const char *path,
 			  const struct binary_options *symbols, struct progress *progress)
 {
 	*out = (struct replay){ .warnings = symbols->warnings };
+	TRY(error_hint(check_symfs(symbols->symfs),
+		       "Name a folder that has the binaries under their recorded paths."));
 	TRY(recording_open(&out->recording, path, symbols->warnings, progress));
 
 	const struct recording_header *header = &out->recording->header;

@@ -5,11 +5,12 @@ import platform
 import re
 import shutil
 import struct
+import subprocess
 import time
 import unittest
 from collections import Counter
 
-from support import PERF, Case, needs
+from support import NOBODY, PERF, TAKT, Case, needs, needs_root
 
 BASE = 0x7F0000000000
 PID = 4242
@@ -181,3 +182,107 @@ class Symbols(Case):
         program.unlink()
         os.mkfifo(program)
         self.assertIn("not a regular file", self.takt("report").stderr)
+
+    def mapping(self, path, pid=PID, inode=0, generation=0):
+        fields = struct.pack("<IIQQQIIQQII", pid, pid, BASE, 1 << 30, 0, 0, 0, inode, generation,
+                             5, 2)
+        return record(10, 2, fields + os.fsencode(path) + b"\0")
+
+    def sample(self, offset, pid=PID):
+        return record(9, 2, struct.pack("<QII", BASE + offset, pid, pid))
+
+    def test_a_file_is_one_binary_with_and_without_its_generation(self):
+        program, _ = self.prepare()
+        data = b""
+        for pid, generation in [(PID, 0), (PID + 1, 77)]:
+            data += self.mapping(program, pid, program.stat().st_ino, generation)
+            data += self.sample(self.functions(program)["main"], pid)
+        self.write_records(data)
+        rows = self.report("--sort", "symbol", "--symfs", "/")["events"][0]["rows"]
+        self.assertEqual([(row["symbol"], row["samples"]) for row in rows], [("main", 2)])
+
+    @needs_root
+    @needs("unshare")
+    def test_a_new_link_to_a_packaged_file_is_no_change(self):
+        program, _ = self.prepare()
+        if self.output("stat", "-c", "%W", program).strip() == "0":
+            self.skipTest("the file system keeps no time of birth")
+        if self.run_program("unshare", "-m", "true", status=None).returncode:
+            self.skipTest("cannot make a mount namespace")
+
+        def report(path, *flags):
+            self.write_records(self.mapping(path, inode=program.stat().st_ino)
+                               + self.sample(self.functions(program)["main"]))
+            os.utime(self.dir / "perf.data", (recorded_at,) * 2)
+            script = 'mount --bind . /usr/src && exec "$@"'
+            return self.run_program("unshare", "-m", "sh", "-c", script, "-", TAKT, "report",
+                                    *flags)
+
+        recorded_at = time.time()
+        time.sleep(1.1)
+        os.link(program, self.dir / "link")
+        self.assertIn(" main", report("/usr/src/symbols").stdout)
+        self.assertIn("--symfs /", report(program).stderr)
+        self.assertIn(" main", report(program, "--symfs", "/").stdout)
+        os.utime(program)
+        self.assertNotIn(" main", report("/usr/src/symbols").stdout)
+
+    def write_jit_map(self, pid):
+        path = f"/tmp/perf-{pid}.map"
+        with open(path, "w") as file:
+            file.write(f"{BASE:x} 10 generated\n")
+        self.addCleanup(os.unlink, path)
+        return path
+
+    def start_jit_process(self):
+        process = self.enterContext(subprocess.Popen(["cat"], stdin=subprocess.PIPE))
+        self.write_records(self.mapping("//anon", process.pid) + self.sample(4, process.pid))
+        return process
+
+    def test_a_later_jit_map_counts_only_from_a_process_that_was_there(self):
+        process = self.start_jit_process()
+        time.sleep(1.1)
+        path = self.write_jit_map(process.pid)
+        self.assertEqual(self.names(), {"generated": 1})
+        if self.output("stat", "-c", "%W", path).strip() != "0":
+            os.utime(self.dir / "perf.data", (time.time() - 60,) * 2)
+            self.assertEqual(self.names(), {None: 1})
+        self.assertEqual(self.names("--symfs", "/"), {"generated": 1})
+
+    @needs_root
+    def test_a_jit_map_of_another_user_is_ignored(self):
+        path = self.write_jit_map(self.start_jit_process().pid)
+        self.assertEqual(self.names(), {"generated": 1})
+        os.chown(path, NOBODY, NOBODY)
+        self.assertEqual(self.names(), {None: 1})
+
+    def test_vmlinux_is_moved_to_the_recorded_address(self):
+        image = self.compile("symbols.c", "-O1", "-no-pie", "-Dprivate_one=_text")
+        listed = re.findall(r"^(\w+) [tT] (\w+)$", self.output("nm", image), re.M)
+        slide = 0xFFFFFFFF81000000
+        at = {name: int(address, 16) + slide for address, name in listed}
+        mapping = struct.pack("<iIQQQ", -1, 0, at["_text"], 1 << 20, at["_text"])
+        data = record(1, 1, mapping + b"[kernel.kallsyms]_text\0")
+        for name in NAMES[1:]:
+            data += record(9, 1, struct.pack("<QII", at[name] + 4, PID, PID))
+        self.write_records(data)
+        self.assertEqual(self.names("--vmlinux", image), dict.fromkeys(NAMES[1:], 1))
+
+    def test_without_section_headers_code_is_still_grouped_by_function(self):
+        program, expected = self.prepare()
+        with open(program, "r+b") as file:
+            for offset, size in [(40, 8), (60, 4)]:  # e_shoff; e_shnum and e_shstrndx
+                file.seek(offset)
+                file.write(bytes(size))
+        rows = self.report("--sort", "symbol")["events"][0]["rows"]
+        self.assertEqual(sorted(row["samples"] for row in rows), sorted(expected.values()))
+
+    def test_symfs_must_be_a_folder(self):
+        self.prepare()
+        for path in ["absent", "perf.data"]:
+            self.assertIn("--symfs " + path, self.takt("report", "--symfs", path, status=1).stderr)
+
+    def test_an_unreadable_binary_is_explained(self):
+        program, _ = self.prepare()
+        program.chmod(0)
+        self.assertIn("as a user who may", self.takt_as_user("report").stderr)
