@@ -4,6 +4,7 @@
 #include <lzma.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/cursor.h"
 
@@ -141,6 +142,26 @@ bool elf_file_from_xz(struct elf_file *file, const struct buffer *packed)
 	}
 	errno = ENOEXEC;
 	return result == LZMA_STREAM_END && elf_file_from_memory(file, image.data, image.size);
+}
+
+bool elf_file_from_zstd(struct elf_file *file, const struct buffer *packed)
+{
+	AUTO(buffer_free) struct buffer image = { 0 };
+	ZSTD_DCtx *stream = ZSTD_createDCtx();
+	if (!stream)
+		out_of_memory();
+	ZSTD_inBuffer in = { packed->data, packed->size, 0 };
+	size_t pending = 1;
+	while (pending && !ZSTD_isError(pending) && image.size < SECTION_MAX) {
+		ZSTD_outBuffer out = { buffer_reserve(&image, WINDOW_SIZE), WINDOW_SIZE, 0 };
+		pending = ZSTD_decompressStream(stream, &out, &in);
+		image.size += out.pos;
+		if (in.pos == in.size && out.pos < out.size)
+			break;
+	}
+	ZSTD_freeDCtx(stream);
+	errno = ENOEXEC;
+	return !pending && elf_file_from_memory(file, image.data, image.size);
 }
 
 void elf_file_close(struct elf_file *file)

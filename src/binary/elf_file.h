@@ -30,6 +30,7 @@ bool elf_file_adopt(struct elf_file *file, int fd);
 bool elf_file_open(struct elf_file *file, const char *path);
 bool elf_file_from_memory(struct elf_file *file, const void *bytes, size_t size);
 bool elf_file_from_xz(struct elf_file *file, const struct buffer *packed);
+bool elf_file_from_zstd(struct elf_file *file, const struct buffer *packed);
 void elf_file_close(struct elf_file *file);
 
 static inline bool elf_file_is_64_bit(const struct elf_file *file)

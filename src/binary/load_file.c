@@ -109,10 +109,12 @@ static const char *doubt(const struct binary *binary, const struct elf_file *fil
 
 static bool open_at_path(const char *path, struct elf_file *out)
 {
-	if (!ends_with(path, ".ko.xz"))
+	bool is_xz = ends_with(path, ".ko.xz");
+	if (!is_xz && !ends_with(path, ".ko.zst"))
 		return elf_file_open(out, path);
 	AUTO(buffer_free) struct buffer packed = { 0 };
-	return file_read(path, 256 << 20, &packed) && elf_file_from_xz(out, &packed);
+	return file_read(path, 256 << 20, &packed) &&
+	       (is_xz ? elf_file_from_xz(out, &packed) : elf_file_from_zstd(out, &packed));
 }
 
 static bool open_in_place(const struct binary *binary, struct elf_file *out)

@@ -69,5 +69,12 @@ bool sample_filter_takes_frame(const struct sample_filter *filter, const struct 
 		return true;
 	AUTO(buffer_free) struct buffer label = { 0 };
 	frame_add_label(&label, frame);
-	return is_listed(&filter->symbols, buffer_string(&label));
+	if (is_listed(&filter->symbols, buffer_string(&label)))
+		return true;
+	/* Nobody knows which version libc gives a function. A stub is not the function, though. */
+	char *version = strchr(buffer_string(&label), '@');
+	if (!version || strcmp(version, "@plt") == 0)
+		return false;
+	*version = '\0';
+	return is_listed(&filter->symbols, label.data);
 }

@@ -1,5 +1,6 @@
 """Names for chosen addresses, in recordings written here, against what binutils says."""
 
+import lzma
 import os
 import platform
 import re
@@ -11,6 +12,7 @@ import unittest
 from collections import Counter
 
 from support import NOBODY, PERF, TAKT, Case, needs, needs_root
+from synthetic import zstd_frame
 
 BASE = 0x7F0000000000
 PID = 4242
@@ -115,16 +117,33 @@ class Symbols(Case):
         self.write_recording(self.dir / "thumb", range(start, start + 16, 2))
         self.assertEqual(self.names(), {"_start": 5, "sized": 2, None: 1})
 
-    def test_module_file(self):
+    def check_module(self, name, pack):
         module = self.compile("symbols.c", "-O1", "-c", output="demo.ko")
         code = self.output("objdump", "-d", "-j", ".text", module)
         start = 0xFFFFFFFFC0000000
         mapping = struct.pack("<iIQQQ", -1, 0, start, 1 << 16, 0)
-        data = record(1, 1, mapping + b"/demo.ko\0")
+        data = record(1, 1, mapping + f"/{name}\0".encode())
+        (self.dir / name).write_bytes(pack(module.read_bytes()))
         for address in re.findall(r"^([0-9a-f]+) <\w+>:", code, re.M):
             data += record(9, 1, struct.pack("<QII", start + int(address, 16), PID, PID))
         self.write_records(data)
         self.assertEqual(self.names("--symfs", self.dir), dict.fromkeys(NAMES, 1))
+
+    def test_module_file(self):
+        self.check_module("demo.ko", bytes)
+        self.check_module("demo.ko.xz", lzma.compress)
+
+    def test_zstd_module_file(self):
+        self.check_module("demo.ko.zst", lambda data: zstd_frame(data + bytes(1 << 17)) + b"\1\0\0")
+        os.truncate(self.dir / "demo.ko.zst", 500)
+        self.assert_no_names("--symfs", self.dir)
+
+    def test_a_filter_needs_no_symbol_version(self):
+        program, expected = self.prepare()
+        self.run_program("objcopy", "--redefine-sym=exported=exported@@V1",
+                         "--redefine-sym=private_one=exported@plt", program)
+        for name in ["exported", "exported@@V1"]:
+            self.assertEqual(self.names("--symbols", name), {"exported@@V1": expected["exported"]})
 
     def test_stripped_code_is_not_credited_to_a_neighbour(self):
         program, expected = self.prepare("-rdynamic")
