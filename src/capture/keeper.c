@@ -1,11 +1,16 @@
 #include "capture/keeper.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 
 #include "base/file.h"
 #include "binary/keep.h"
 #include "perfdata/writer_records.h"
+
+enum {
+	SPARE_DESCRIPTORS = 16 /* for the output, the cache and the file being copied */
+};
 
 struct job {
 	struct mapped_file *file;
@@ -143,7 +148,10 @@ static bool is_unchanged(const struct mapped_file *file)
 
 static struct error *copy_file(struct keeper *keeper, struct mapped_file *file)
 {
+	errno = 0;
 	bool is_there = (file->fd >= 0 || open_mapped(keeper, file)) && is_unchanged(file);
+	if (!is_there && errno == EMFILE)
+		return error_errno("cannot open %s", file->path);
 	if (!file->id.size) {
 		if (is_there && !identify_file(file->fd, &file->id))
 			return NULL; /* generated code, and no ELF file */
@@ -187,12 +195,13 @@ static void do_copying(struct keeper *keeper, struct job job)
 	close_descriptor_at(&job.file->fd);
 }
 
-struct keeper *keeper_new(struct warnings *warnings)
+struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings)
 {
 	struct keeper *keeper = xcalloc(1, sizeof(*keeper));
 	struct rlimit descriptors = { 0 };
 	getrlimit(RLIMIT_NOFILE, &descriptors);
-	keeper->most_held = descriptors.rlim_cur / 2;
+	rlim_t needed = busy_descriptors + SPARE_DESCRIPTORS;
+	keeper->most_held = descriptors.rlim_cur > needed ? (descriptors.rlim_cur - needed) / 2 : 0;
 	keeper->warnings = warnings;
 	keeper->began = time(NULL);
 	keeper->opening = (struct lane){ keeper, do_opening };

@@ -39,7 +39,9 @@ struct mapped_file {
 struct keeper;
 
 /* Files handed to the keeper must stay where they are until keeper_finish() returns. */
-NEVER_NULL struct keeper *keeper_new(struct warnings *warnings);
+NEVER_NULL /* `busy_descriptors` is the number that the events take. */
+	struct keeper *
+	keeper_new(size_t busy_descriptors, struct warnings *warnings);
 void keeper_hold(struct keeper *keeper, struct mapped_file *file);
 /* Once for each file, after keeper_hold(). */
 void keeper_keep(struct keeper *keeper, struct mapped_file *file);

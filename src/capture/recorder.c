@@ -124,7 +124,7 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	TRY(start_writer(recorder, command_line));
 	recorder->synthesis.sample_type = sampler->events.items[0].attr.sample_type;
 	recorder->synthesis.id = sampler->descriptors.items[0].id;
-	recorder->keeper = keeper_new(warnings);
+	recorder->keeper = keeper_new(sampler->descriptors.count, warnings);
 	recorder->watcher = watcher_new(recorder->synthesis.sample_type, recorder->keeper);
 	describe_system(recorder);
 	/* A disk that is already full must show before an earlier recording is set aside. */
@@ -232,6 +232,13 @@ static void write_loss(struct recorder *recorder, const struct descriptor *descr
 	recorder->lost_by_descriptors += lost;
 }
 
+/* Running time includes idle time on a whole CPU, and the time in code that is not counted. */
+static bool counts_while_running(const struct target *target, const struct perf_event_attr *attr)
+{
+	return target->kind != TARGET_CPUS && !attr->exclude_user && !attr->exclude_kernel &&
+	       !attr->exclude_host;
+}
+
 static void write_totals(struct recorder *recorder)
 {
 	const struct sampler *sampler = &recorder->sampler;
@@ -245,6 +252,8 @@ static void write_totals(struct recorder *recorder)
 	}
 	AUTO(buffer_free) struct buffer notes = { 0 };
 	for (size_t i = 0; i < sampler->events.count; i++) {
+		if (!counts_while_running(&recorder->target, &sampler->events.items[i].attr))
+			continue;
 		size_t start = put_note_begin(&notes, NOTE_EVENT_TOTAL);
 		put_u64(&notes, i);
 		put_u64(&notes, sums[i].count);

@@ -42,11 +42,20 @@ static int open_event(struct attachment *attachment, size_t index, struct event_
 	return fd;
 }
 
+static struct error *add_descriptor(struct sampler *sampler, struct descriptor descriptor)
+{
+	VEC_PUSH(&sampler->descriptors, descriptor);
+	if (ioctl(descriptor.fd, PERF_EVENT_IOC_ID, &VEC_LAST(&sampler->descriptors)->id) != 0)
+		return error_errno("cannot identify %s",
+				   sampler->events.items[descriptor.event].name);
+	return NULL;
+}
+
 /* A task that ends meanwhile is no error. */
 static struct error *open_task(struct attachment *attachment, pid_t tid)
 {
 	struct sampler *sampler = attachment->sampler;
-	for (uint32_t ring = 0; ring < sampler->ring_count; ring++) {
+	for (uint32_t ring = 0; ring < sampler->sampled_ring_count; ring++) {
 		for (uint32_t i = 0; i < sampler->events.count; i++) {
 			const struct takt_event *event = &sampler->events.items[i];
 			struct event_place place = { tid, (int)attachment->target->cpus.items[ring],
@@ -58,9 +67,7 @@ static struct error *open_task(struct attachment *attachment, pid_t tid)
 				return NULL;
 			if (fd < 0)
 				return explain_open_failure(event, tid, -fd);
-			VEC_PUSH(&sampler->descriptors, (struct descriptor){ fd, i, ring });
-			if (ioctl(fd, PERF_EVENT_IOC_ID, &VEC_LAST(&sampler->descriptors)->id) != 0)
-				return error_errno("cannot identify %s", event->name);
+			TRY(add_descriptor(sampler, (struct descriptor){ fd, i, ring }));
 		}
 	}
 	return NULL;
@@ -77,10 +84,32 @@ static struct error *open_tasks(struct attachment *attachment, struct target *ta
 	}
 	/* Tasks are opened in order, so if the last place is there, then all are. */
 	VEC_FOR_EACH(descriptor, &sampler->descriptors)
-		if (descriptor->ring == sampler->ring_count - 1 &&
+		if (descriptor->ring == sampler->sampled_ring_count - 1 &&
 		    descriptor->event == sampler->events.count - 1)
 			return NULL;
 	return error_new("the target ended before takt could attach to it");
+}
+
+/*
+ * The kernel reports an exec or a mapping only on the CPU where it happens, and the task may then
+ * move to a sampled one. So the other CPUs get a twin of the first event that takes no samples.
+ */
+static struct error *watch_other_cpus(struct attachment *attachment)
+{
+	struct sampler *sampler = attachment->sampler;
+	struct takt_event twin = sampler->events.items[0];
+	twin.attr.type = PERF_TYPE_SOFTWARE;
+	twin.attr.config = PERF_COUNT_SW_DUMMY;
+	twin.attr.precise_ip = twin.attr.freq = 0;
+	uint32_t ring = sampler->sampled_ring_count;
+	VEC_FOR_EACH(cpu, &attachment->target->other_cpus) {
+		int fd = opener_open(&attachment->opener, &twin,
+				     (struct event_place){ -1, (int)*cpu, -1 }, false);
+		if (fd < 0)
+			return explain_open_failure(&twin, -1, -fd);
+		TRY(add_descriptor(sampler, (struct descriptor){ fd, 0, ring++ }));
+	}
+	return NULL;
 }
 
 /* The first descriptor of the ring at or after `from`, or the number of descriptors. */
@@ -96,9 +125,12 @@ static int map_rings(struct sampler *sampler, size_t bytes)
 {
 	for (size_t ring = 0; ring < sampler->ring_count; ring++)
 		ring_unmap(&sampler->rings[ring]);
-	for (size_t ring = 0; ring < sampler->ring_count; ring++)
-		if (!ring_map(&sampler->rings[ring], sampler->polls[ring].fd, bytes))
+	for (size_t ring = 0; ring < sampler->ring_count; ring++) {
+		size_t size = ring < sampler->sampled_ring_count ? bytes
+								 : MIN(bytes, DEFAULT_BUFFER_BYTES);
+		if (!ring_map(&sampler->rings[ring], sampler->polls[ring].fd, size))
 			return errno;
+	}
 	return 0;
 }
 
@@ -108,7 +140,8 @@ static size_t default_buffer_bytes(const struct sampler *sampler)
 	for (size_t i = 0; i < sampler->events.count; i++)
 		if (sampler->events.items[i].attr.type == PERF_TYPE_TRACEPOINT)
 			bytes = TRACEPOINT_BUFFER_BYTES;
-	while (bytes > DEFAULT_BUFFER_BYTES && bytes * sampler->ring_count > MOST_DEFAULT_BYTES)
+	while (bytes > DEFAULT_BUFFER_BYTES &&
+	       bytes * sampler->sampled_ring_count > MOST_DEFAULT_BYTES)
 		bytes /= 2;
 	return bytes;
 }
@@ -153,7 +186,8 @@ struct error *sampler_open(struct sampler *sampler, const struct takt_events *ev
 {
 	copy_events(events, &sampler->events);
 	sampling_configure(&sampler->events, options, target, warnings);
-	sampler->ring_count = target->cpus.count;
+	sampler->sampled_ring_count = target->cpus.count;
+	sampler->ring_count = target->cpus.count + target->other_cpus.count;
 	sampler->rings = xcalloc(sampler->ring_count, sizeof(*sampler->rings));
 	sampler->polls = xcalloc(sampler->ring_count + 1, sizeof(*sampler->polls));
 	sampler->polled = xcalloc(sampler->ring_count, sizeof(*sampler->polled));
@@ -164,6 +198,8 @@ struct error *sampler_open(struct sampler *sampler, const struct takt_events *ev
 					 .was_opened = was_opened, .fds = fds };
 	opener_init(&attachment.opener, PMU_DEVICES, warnings);
 	struct error *error = open_tasks(&attachment, target);
+	if (!error)
+		error = watch_other_cpus(&attachment);
 	opener_free(&attachment.opener);
 	return error ? error : connect_rings(sampler, options->buffer_bytes);
 }

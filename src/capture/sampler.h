@@ -17,8 +17,8 @@ struct descriptor {
 struct sampler {
 	struct takt_events events; /* as the kernel accepted them */
 	VEC(struct descriptor) descriptors;
-	struct ring *rings; /* in the order of the target's CPUs */
-	size_t ring_count;
+	struct ring *rings; /* in the order of the target's CPUs, and then its other CPUs */
+	size_t ring_count, sampled_ring_count;
 	/* A task born while attaching may have both inherited events and its own. */
 	bool may_repeat;
 

@@ -124,20 +124,24 @@ static struct error *resolve_tasks(const struct target_options *options, struct 
 	return NULL;
 }
 
-static struct error *resolve_cpus(const id_list *wanted, id_list *out)
+static struct error *resolve_cpus(const id_list *wanted, struct target *out)
 {
 	AUTO_FREE char *online = file_read_line("/sys/devices/system/cpu/online");
 	if (!online)
 		online = xasprintf("0-%ld", sysconf(_SC_NPROCESSORS_ONLN) - 1);
-	TRY(parse_id_list(online, out));
+	TRY(parse_id_list(online, &out->cpus));
 	VEC_FOR_EACH(cpu, wanted)
-		if (!id_list_contains(out, *cpu))
+		if (!id_list_contains(&out->cpus, *cpu))
 			return error_usage("CPU %u is not online; this machine has %s", *cpu,
 					   online);
-	if (wanted->count)
-		out->count = 0;
-	VEC_FOR_EACH(cpu, wanted)
-		VEC_PUSH(out, *cpu);
+	size_t kept = 0;
+	VEC_FOR_EACH(cpu, &out->cpus) {
+		if (!wanted->count || id_list_contains(wanted, *cpu))
+			out->cpus.items[kept++] = *cpu;
+		else
+			VEC_PUSH(&out->other_cpus, *cpu);
+	}
+	out->cpus.count = kept;
 	return NULL;
 }
 
@@ -154,9 +158,11 @@ struct error *target_resolve(const struct target_options *options, pid_t program
 	if (options->pids.count && options->tids.count)
 		return error_usage("-p cannot be combined with -t");
 	if (!names_tasks && !names_cpus && !program)
-		return error_usage("name a command to run, a process with -p, or all CPUs with -a");
+		return error_usage(
+			"name a command to run, a process with -p, or all CPUs with -a\n"
+			"Where perf record takes no target to mean -a, takt needs the flag.");
 	out->inherits = !options->no_inherit && !names_cpus && !options->tids.count;
-	TRY(resolve_cpus(&options->cpus, &out->cpus));
+	TRY(resolve_cpus(&options->cpus, out));
 	if (names_tasks)
 		return resolve_tasks(options, out);
 	add_task(out, names_cpus ? -1 : program, names_cpus ? -1 : program);
@@ -166,6 +172,7 @@ struct error *target_resolve(const struct target_options *options, pid_t program
 void target_free(struct target *target)
 {
 	VEC_FREE(&target->cpus);
+	VEC_FREE(&target->other_cpus);
 	VEC_FREE(&target->tasks);
 	VEC_FREE(&target->processes);
 	map_free(&target->known_tasks);

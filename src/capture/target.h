@@ -29,6 +29,7 @@ struct target {
 	enum target_kind kind;
 	bool inherits; /* new threads and children are measured too */
 	id_list cpus;
+	id_list other_cpus;	/* online, but not named with -C */
 	VEC(struct task) tasks; /* for TARGET_CPUS, one with ids of -1 */
 
 	id_list processes;	 /* those whose threads all count */

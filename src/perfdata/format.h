@@ -97,7 +97,10 @@ enum note_kind {
 	NOTE_FILE_ID = 3,
 	/* A string: the key under which the cache holds the kernel's symbols as they were then. */
 	NOTE_KERNEL_SYMBOLS = 4,
-	/* u64 index of the event, u64 count and u64 nanoseconds running, over all its descriptors.
+	/*
+	 * u64 index of the event, u64 count and u64 nanoseconds running, over all its descriptors.
+	 * Written only where the event counted all the time that it ran, so that the ratio is its
+	 * rate.
 	 */
 	NOTE_EVENT_TOTAL = 5,
 };

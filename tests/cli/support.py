@@ -14,8 +14,11 @@ PROGRAMS = ROOT / "tests" / "programs"
 TAKT = os.path.abspath(os.environ.get("TAKT", ROOT / "build/test/src/cli/takt"))
 PERF = shutil.which("perf")
 NOBODY = 65534
+PARANOID = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+ONLY_ROOT_RECORDS = f"perf_event_paranoid is {PARANOID}, so only root may record"
 
 needs_root = unittest.skipUnless(os.geteuid() == 0, "needs root")
+needs_recording = unittest.skipIf(os.geteuid() != 0 and PARANOID > 2, ONLY_ROOT_RECORDS)
 needs_shared = unittest.skipUnless(SHARED.is_dir(), "../shared is absent")
 
 
@@ -35,6 +38,8 @@ class Case(unittest.TestCase):
 
     def run_program(self, *command, status=0, **options):
         """Runs to the end and checks the exit status, unless `status` is None."""
+        if "record" in command[1:2] and options.get("user", os.geteuid()) != 0 and PARANOID > 2:
+            self.skipTest(ONLY_ROOT_RECORDS)
         options = {"cwd": self.dir, "env": self.env, "timeout": 120, "text": True, **options}
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)

@@ -8,11 +8,12 @@ import subprocess
 import time
 from pathlib import Path
 
-from support import TAKT, Case, needs, needs_root
+from support import PARANOID, TAKT, Case, needs, needs_recording, needs_root
 
 CLOCK = ("-e", "cpu-clock")
 
 
+@needs_recording
 class Record(Case):
     def work(self, *flags):
         return self.compile("record_work.c", "-O1", "-pthread", *flags)
@@ -44,8 +45,8 @@ class Record(Case):
         self.assertEqual((self.dir / "perf.data").stat().st_mode & 0o777, 0o600)
 
     def test_ordinary_user(self):
-        if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) != 2:
-            self.skipTest("needs perf_event_paranoid 2")
+        if PARANOID != 2:
+            self.skipTest(f"perf_event_paranoid is {PARANOID}, not 2")
         result = self.takt_as_user("record", "--", self.work(), "spin", 50)
         self.assertIn("perf_event_paranoid=1", result.stderr)
         self.assert_burn_leads(self.report())
@@ -79,7 +80,7 @@ class Record(Case):
             (["-p", "2147483647"], 1, "no process"),
             (["-C", "99999", "true"], 2, "not online"),
             (["-F", "9", "-c", "9", "true"], 2, "one of them"),
-            ([], 2, "name a command"),
+            ([], 2, "perf record takes no target to mean -a"),
         ):
             self.assertIn(message, self.takt("record", *arguments, status=status).stderr)
             found = {path.name: path.read_text() for path in self.dir.glob("perf.data*")}
@@ -177,3 +178,42 @@ class Record(Case):
         self.takt("record", *CLOCK, "-a", "sleep", 0.2)
         work.kill()
         self.assert_burn_leads(self.report("--comms", "record_work"))
+
+    @needs_root
+    def test_program_that_moves_to_a_sampled_cpu_has_names(self):
+        cpus = sorted(os.sched_getaffinity(0))
+        if len(cpus) < 2:
+            self.skipTest("needs two CPUs")
+        self.work()
+        script = f"""./record_work spin 300 &
+            until grep -q libc /proc/$!/maps && grep -q record_work /proc/$!/comm; do :; done
+            taskset -pc {cpus[1]} $!; wait"""
+        command = ("taskset", "-c", cpus[0], "sh", "-c", script)
+        self.takt("record", *CLOCK, "-C", f"{cpus[1]},{cpus[1]}", *command)
+        self.assert_burn_leads(self.report("--comms", "record_work"))
+        self.assertEqual(len(self.report("--sort", "cpu")["events"][0]["rows"]), 1)
+        if shutil.which("perf"):
+            self.assertIn(" burn", self.perf("script").stdout)
+
+    @needs_root
+    def test_totals_are_noted_only_where_they_give_the_rate(self):
+        note = b"TAKTNOTE" + (5).to_bytes(8, "little")
+        for flags, count in (
+            (CLOCK, 1),
+            ((*CLOCK, "-a"), 0),
+            (("-e", "cpu-clock:u"), 0),
+            (("-e", "cpu-clock:k,task-clock"), 1),
+        ):
+            self.takt("record", *flags, "true")
+            self.assertEqual((self.dir / "perf.data").read_bytes().count(note), count, flags)
+
+    def test_binaries_are_kept_when_descriptors_are_short(self):
+        def limit():
+            most = os.cpu_count() + 11
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+
+        command = ("env", "nice", self.work(), "spin", 50)
+        result = self.takt("record", *CLOCK, *command, preexec_fn=limit)
+        self.assertNotIn("no copy", result.stderr)
+        (self.dir / "record_work").unlink()
+        self.assert_burn_leads(self.report())
