@@ -76,13 +76,18 @@ static void add_task_rows(struct report_table *table, uint32_t task, struct sigh
 	}
 }
 
+static uint64_t ranking_period(const struct report *report, const struct report_row *row)
+{
+	return report->options.by_self ? row->period : row->total_period;
+}
+
 /* Returns how many rows went. */
 static size_t drop_rows_below(struct report_table *table, uint64_t least_period)
 {
 	size_t before = table->rows.count;
 	size_t kept = 0;
 	VEC_FOR_EACH(row, &table->rows)
-		if (row->total_period >= least_period)
+		if (ranking_period(table->report, row) >= least_period)
 			table->rows.items[kept++] = *row;
 	table->rows.count = kept;
 	return before - kept;
@@ -98,7 +103,7 @@ static uint64_t period_at_rank(const struct report_table *table, size_t rank)
 {
 	AUTO_FREE uint64_t *periods = xcalloc(table->rows.count, sizeof(*periods));
 	for (size_t i = 0; i < table->rows.count; i++)
-		periods[i] = table->rows.items[i].total_period;
+		periods[i] = ranking_period(table->report, &table->rows.items[i]);
 	qsort(periods, table->rows.count, sizeof(*periods), compare_periods);
 	return periods[rank - 1];
 }
@@ -119,6 +124,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	const struct report *report = context;
 	const struct report_row *a = left;
 	const struct report_row *b = right;
+	if (report->options.by_self && a->period != b->period)
+		return COMPARE(b->period, a->period);
 	if (a->total_period != b->total_period)
 		return COMPARE(b->total_period, a->total_period);
 	if (a->period != b->period)

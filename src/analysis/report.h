@@ -29,6 +29,7 @@ void sort_keys_request(const struct sort_keys *keys, struct profile_options *opt
 
 struct report_options {
 	struct sort_keys keys;
+	bool by_self;	    /* rank rows by their own period, even with `children` */
 	bool children;	    /* credit callers too; the profile must have its stacks */
 	bool relative;	    /* shares are of what passed the filter, not of everything */
 	double min_percent; /* rows with a smaller share are left out */

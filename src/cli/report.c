@@ -14,7 +14,7 @@ struct options {
 	struct report_style style;
 	struct call_graph_options calls;
 	enum output_format format;
-	bool inverted, header_only, stdio;
+	bool inverted, header_only, stdio, asked_for_children;
 };
 
 static const struct options defaults = {
@@ -33,6 +33,13 @@ static struct error *set_percent_limit(void *field, const char *value)
 	struct options *options = field;
 	TRY(flag_set_percent(&options->report.min_percent, value));
 	options->calls.style.min_percent = options->report.min_percent;
+	return NULL;
+}
+
+static struct error *set_children(void *field, UNUSED const char *value)
+{
+	struct options *options = field;
+	options->report.children = options->asked_for_children = true;
 	return NULL;
 }
 
@@ -59,8 +66,9 @@ static const struct flag table_flags[] = {
 	{ 's', "sort", "KEYS", set_keys, AT(report.keys),
 	  "What makes a row: comm, pid or tid (the thread), tgid (the process), cpu, dso, symbol. "
 	  "Default: comm,dso,symbol" },
-	{ 0, "children", NULL, flag_set_true, AT(report.children),
-	  "Sort by the total with callees. The default when there are call chains" },
+	{ 0, "children", NULL, set_children, 0,
+	  "Sort by the total with callees. The default when there are call chains, except on a "
+	  "terminal" },
 	{ 0, "no-children", NULL, flag_set_false, AT(report.children),
 	  "Count only the time in each function itself" },
 	{ 'n', "show-nr-samples", NULL, flag_set_true, AT(style.with_samples),
@@ -102,6 +110,9 @@ static struct error *settle(struct options *options)
 	bool is_text = options->format == FORMAT_TEXT;
 	if (is_text && !options->stdio)
 		style->window = window_of(STDOUT_FILENO);
+
+	/* The outermost callers would fill a short table, and hide where the time is spent. */
+	options->report.by_self = style->window.lines && !options->asked_for_children;
 
 	style->calls = options->calls.style;
 	if (!options->calls.is_given && !options->inverted && (!is_text || style->window.lines))

@@ -134,7 +134,7 @@ static void write_summary(struct buffer *out, const struct profile *profile,
 static void write_omissions(struct buffer *out, const struct report_table *table,
 			    const struct report_style *style)
 {
-	static const char hint[] = "; --no-children sorts by Self";
+	static const char hint[] = "; --children sorts by Total";
 	if (!table->rows_cut && !table->rows_below_limit)
 		return;
 	size_t start = out->size;
@@ -147,8 +147,7 @@ static void write_omissions(struct buffer *out, const struct report_table *table
 		units_add_counted(out, table->rows_below_limit, "row");
 		buffer_format(out, " below %g%%", table->report->options.min_percent);
 	}
-	/* The outermost callers can fill a short table, and hide where the time is spent. */
-	if (table->rows_cut && table->has_children &&
+	if (table->rows_cut && table->has_children && table->report->options.by_self &&
 	    out->size - start + sizeof(hint) <= style->window.columns)
 		buffer_add_text(out, hint);
 	buffer_add_char(out, '\n');

@@ -145,6 +145,8 @@ class Recorded(Case):
         self.assertLessEqual(max(map(len, shown)), 64)
         rows = [line for line in shown if re.match(r" *[\d.]+%", line)]
         self.assertIn(f"... {count - len(rows)} more row", "\n".join(shown))
+        own = [float(re.findall(r"([\d.]+)%", row)[1]) for row in rows]
+        self.assertEqual(own, sorted(own, reverse=True))
         flags = ("--stdio", "-g", "none")
         self.assertEqual(self.on_terminal(13, 64, *flags), self.text(*flags).splitlines())
 
