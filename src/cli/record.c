@@ -19,8 +19,9 @@ static void summarize(const struct recorder_summary *summary, const char *output
 			    summary->throttles);
 	bool is_stream = strcmp(output, "-") == 0;
 	bool is_large = summary->bytes >= 1000000;
-	AUTO_FREE char *next = xasprintf("\nSee them with: takt %s%s", reader,
-					 strcmp(output, DEFAULT_OUTPUT) == 0 ? "" : " -i FILE");
+	bool is_default = strcmp(output, DEFAULT_OUTPUT) == 0;
+	AUTO_FREE char *next = xasprintf("\nSee them with: takt %s%s%s", reader,
+					 is_default ? "" : " -i ", is_default ? "" : output);
 	console_say("wrote %" PRIu64 " sample%s to %s (%.1f %s)%s", summary->samples,
 		    summary->samples == 1 ? "" : "s", is_stream ? "standard output" : output,
 		    (double)summary->bytes / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB",
