@@ -2,12 +2,16 @@
 PREFIX ?= /usr/local
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all demo test lint format bench install clean
+.PHONY: all libtakt demo test lint format bench install clean
 .NOTPARALLEL:
 
 all:
 	@scripts/install-packages build
 	@scripts/build release
+
+libtakt:
+	@scripts/install-packages libtakt $(filter aarch64-linux-gnu,$(CROSS))
+	@scripts/build-libtakt $(CROSS)
 
 demo:
 	@scripts/install-packages build demo
@@ -15,7 +19,7 @@ demo:
 	@scripts/demo $(ONLY)
 
 test:
-	@scripts/install-packages build test
+	@scripts/install-packages build test aarch64-linux-gnu
 	@python3 -m tests.runner $(addprefix --build=,$(BUILDS)) $(ONLY)
 
 lint:

@@ -17,7 +17,9 @@ if get_option('b_sanitize') == 'address,undefined' and cc.get_id() == 'gcc'
 endif
 
 subdir('lib')
-subdir('src')
+if get_option('command')
+  subdir('src')
+endif
 if get_option('tests')
   subdir('tests')
 endif
