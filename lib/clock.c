@@ -13,9 +13,9 @@ enum {
 	/* The counter also runs during interrupts and steal time, so this bounds our lead. */
 	ANCHOR_LIFE_NS = 200000,
 	CALIBRATION_NS = 100000,
-	/* A system call slower than the quickest by this much was interrupted: its time is stale.
-	 */
+	/* A call this much slower than the quickest was interrupted, and its time is stale. */
 	CALL_SLACK_NS = 1000,
+	TRIAL_CALLS = 4,
 	MAX_STRAYS = 16,
 
 	/* The books, in nanoseconds. */
@@ -26,8 +26,7 @@ enum {
 	FIRST_OPENING_COSTS = 10000000,
 	OPENING_COSTS = 400000,
 	RETRY_COSTS = 50000000,
-	/* Past savings excuse no more than this, or a thread that changed its ways would pay long.
-	 */
+	/* Past savings count for no more, or a thread that changed its ways would pay long. */
 	MAX_SAVINGS = 100000,
 	READS_PER_BOOKING = 256,
 	/* The kernel undoes that patch a second after the last event is closed. */
@@ -41,7 +40,8 @@ TAKT_THREAD_LOCAL struct thread_clock takt_thread_clock;
 
 static pthread_key_t exit_key;
 static bool has_exit_key;
-static uint32_t open_watches, last_close_ms;
+static int32_t open_watches; /* a hint: after a fork it may be off either way */
+static uint32_t last_close_ms;
 
 /* Not through libc, whose clock_gettime() the preload library replaces. */
 static uint64_t kernel_ns(void)
@@ -110,6 +110,19 @@ __attribute__((destructor)) static void unload(void)
 	leave_thread(&takt_thread_clock);
 }
 
+/* Gives the first anchor something to be judged by. */
+static uint32_t time_quickest_call(void)
+{
+	uint64_t quickest = UINT32_MAX;
+	for (int call = 0; call < TRIAL_CALLS; call++) {
+		uint64_t before = arch_ticks();
+		kernel_ns();
+		uint64_t took = arch_ticks() - before;
+		quickest = took < quickest ? took : quickest;
+	}
+	return (uint32_t)quickest;
+}
+
 static enum takt_clock_state start_watching(struct thread_clock *clock)
 {
 	if (takt_watch_is_risky())
@@ -132,7 +145,7 @@ static enum takt_clock_state start_watching(struct thread_clock *clock)
 	clock->watch_seen = __atomic_load_n(clock->watch, __ATOMIC_RELAXED);
 	clock->valid_ticks = 0;
 	clock->strays = 0;
-	clock->quickest_call_ticks = UINT32_MAX;
+	clock->quickest_call_ticks = time_quickest_call();
 	return state;
 }
 
@@ -141,7 +154,7 @@ static int32_t price_of_watch(const struct thread_clock *clock)
 	if (clock->reason > TAKT_CLOCK_MANY_SWITCHES)
 		return RETRY_COSTS;
 	bool is_patched =
-		__atomic_load_n(&open_watches, __ATOMIC_RELAXED) ||
+		__atomic_load_n(&open_watches, __ATOMIC_RELAXED) > 0 ||
 		coarse_ms() - __atomic_load_n(&last_close_ms, __ATOMIC_RELAXED) < STAYS_PATCHED_MS;
 	return is_patched ? OPENING_COSTS : FIRST_OPENING_COSTS;
 }
@@ -222,12 +235,24 @@ static uint64_t read_watched(struct thread_clock *clock)
 	return ns;
 }
 
-/* Only a thread that has had a watch can be ahead. It then stands still until the kernel is level.
- */
+/* Only a thread that has had a watch can be ahead. It stands still until the kernel is level. */
 static uint64_t never_back(const struct thread_clock *clock, uint64_t ns)
 {
 	return clock->fork_epoch && !is_inherited(clock) && ns < clock->last_ns ? clock->last_ns
 										: ns;
+}
+
+/* Field by field: assigning the whole would clear `in_use` for a moment, and let a handler in. */
+static void forget_parent(struct thread_clock *clock)
+{
+	__atomic_store_n(&open_watches, 0, __ATOMIC_RELAXED);
+	clock->watch = NULL;
+	clock->last_ns = 0;
+	clock->saved_reads = 0;
+	clock->balance_ns = 0;
+	clock->switches_seen = 0;
+	clock->reason = TAKT_CLOCK_FEW_READS;
+	clock->fork_epoch = 0;
 }
 
 uint64_t takt_clock_read_slowly(void)
@@ -240,10 +265,8 @@ uint64_t takt_clock_read_slowly(void)
 	clock->in_use = true;
 	COMPILER_BARRIER(); /* pairs with a signal handler's test of `in_use` */
 	int saved_errno = errno;
-	if (is_inherited(clock)) {
-		__atomic_store_n(&open_watches, 0, __ATOMIC_RELAXED);
-		*clock = (struct thread_clock){ .in_use = true };
-	}
+	if (is_inherited(clock))
+		forget_parent(clock);
 	uint64_t ns = never_back(clock, clock->watch ? read_watched(clock) : read_unwatched(clock));
 	clock->last_ns = ns;
 	errno = saved_errno;

@@ -24,6 +24,16 @@ static bool is_shortage(int code)
 	return code == EMFILE || code == ENFILE || code == ENOMEM;
 }
 
+/* Another thread may be closing every descriptor, and may have reused this number. */
+static bool is_still_event(int fd)
+{
+	uint64_t id;
+	if (syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &id) == 0)
+		return true;
+	/* A sandbox that forbids the question must not make every attempt leak a descriptor. */
+	return errno == EPERM || errno == EACCES || errno == ENOSYS;
+}
+
 bool takt_watch_is_risky(void)
 {
 	return !seccomp_allows_perf && prctl(PR_GET_SECCOMP, 0, 0, 0, 0) > 0;
@@ -45,9 +55,7 @@ enum takt_clock_state takt_watch_open(const uint32_t **word)
 	enum takt_clock_state failure =
 		errno == EPERM ? TAKT_CLOCK_LOCKED_MEMORY : TAKT_CLOCK_NO_RESOURCES;
 
-	/* Another thread may be closing every descriptor, and may have reused this number. */
-	uint64_t id;
-	bool is_ours = syscall(SYS_ioctl, fd, PERF_EVENT_IOC_ID, &id) == 0;
+	bool is_ours = is_still_event(fd);
 	if (is_ours)
 		syscall(SYS_close, fd);
 	if (page == MAP_FAILED)
