@@ -14,7 +14,7 @@ from .jobs import ROOT, SANITIZERS, Job, command_jobs, run, unit_jobs
 from .results import Result
 
 # These start no thread of takt's. All others also run under TSan.
-NOT_THREADED = {"cli/tooling"}
+NOT_THREADED = {"cli/arm64", "cli/tooling"}
 
 
 def select(jobs: list[Job], words: list[str]) -> list[Job]:
