@@ -7,6 +7,7 @@
 #ifndef TAKT_H
 #define TAKT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
@@ -53,6 +54,33 @@ TAKT_API enum takt_clock_state takt_thread_clock_state(void);
 
 /* A sentence that explains `state`, and what would change it. Never NULL, and never freed. */
 TAKT_API const char *takt_clock_state_text(enum takt_clock_state state);
+
+/* ---- Counters ---- */
+
+struct takt_counters;
+
+/* Set `size` to sizeof(struct takt_counters_opts), and leave what you do not use zero. */
+struct takt_counters_opts {
+	size_t size;
+	uint64_t flags;
+};
+
+/* `events` is a comma-separated list in perf's syntax; `opts` may be NULL. Returns 0 or -errno. */
+TAKT_API int takt_counters_open(struct takt_counters **out, const char *events,
+				const struct takt_counters_opts *opts);
+
+/* The calling thread's running totals, one value per event, in the order named. */
+TAKT_API int takt_counters_read(struct takt_counters *counters, uint64_t *values);
+
+/* Attaches the calling thread now, so that its first read is as cheap as the rest. */
+TAKT_API int takt_counters_attach(struct takt_counters *counters);
+
+TAKT_API void takt_counters_close(struct takt_counters *counters);
+
+/* Why the calling thread's last call failed, and what to do about it. */
+TAKT_API const char *takt_last_error(void);
+
+/* ---- Regions ---- */
 
 #ifdef __cplusplus
 }
