@@ -24,7 +24,7 @@ static inline uint64_t hash_u64(uint64_t value)
 
 static inline uint64_t pair_key(uint32_t high, uint32_t low)
 {
-	return (uint64_t)high << 32 | low;
+	return high * (1ULL << 32) + low;
 }
 
 static inline struct map_slot *map_probe(const struct map *map, uint64_t key)

@@ -94,6 +94,11 @@ void index_deferred_chain(struct loader *loader, const uint8_t *record, int fd, 
 		 (struct deferred_chain){ fd, (uint32_t)count, offset + (addresses - record) });
 }
 
+void index_close_block(struct loader *loader)
+{
+	loader->recording->index->block_is_closed = true;
+}
+
 void finish_index(struct loader *loader)
 {
 	struct sample_index *index = loader->recording->index;

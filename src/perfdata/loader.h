@@ -83,6 +83,8 @@ struct trailer take_trailer(struct loader *loader, struct cursor *in);
 
 void index_sample(struct loader *loader, const uint8_t *record, int fd, uint64_t offset);
 void index_deferred_chain(struct loader *loader, const uint8_t *record, int fd, uint64_t offset);
+/* What follows is no record, and must not lie within a block. */
+void index_close_block(struct loader *loader);
 void finish_index(struct loader *loader);
 
 /* scan.c */

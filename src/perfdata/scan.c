@@ -172,8 +172,7 @@ static struct error *take_payload(struct scan *scan, uint64_t size, struct buffe
 			return error_errno("reading failed");
 		copy->size = size;
 	}
-	/* A block must hold nothing but records. */
-	scan->loader->recording->index->block_is_closed = true;
+	index_close_block(scan->loader);
 	if (size <= window_left(window))
 		window->used += size;
 	else
