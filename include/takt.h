@@ -57,7 +57,11 @@ TAKT_API const char *takt_clock_state_text(enum takt_clock_state state);
 
 /* ---- Counters ---- */
 
+/* A set of events, which counts separately for each thread that reads it. */
 struct takt_counters;
+
+/* Takes turns on the hardware. Events in {braces} stay together. Use takt_counters_read_timed(). */
+#define TAKT_COUNTERS_MULTIPLEX UINT64_C(1)
 
 /* Set `size` to sizeof(struct takt_counters_opts), and leave what you do not use zero. */
 struct takt_counters_opts {
@@ -65,17 +69,62 @@ struct takt_counters_opts {
 	uint64_t flags;
 };
 
-/* `events` is a comma-separated list in perf's syntax; `opts` may be NULL. Returns 0 or -errno. */
+/*
+ * `events` is a comma-separated list in perf's syntax; `opts` may be NULL. It attaches the calling
+ * thread. This and the next calls return 0, or -errno with a message in takt_last_error().
+ */
 TAKT_API int takt_counters_open(struct takt_counters **out, const char *events,
 				const struct takt_counters_opts *opts);
 
-/* The calling thread's running totals, one value per event, in the order named. */
+/*
+ * The calling thread's totals since it attached, one value per event, in the order named.
+ * Any thread may call it, and once attached, its signal handlers too.
+ * Fails with -EBUSY, for good, once the thread's counters have lost the hardware.
+ */
 TAKT_API int takt_counters_read(struct takt_counters *counters, uint64_t *values);
+
+struct takt_reading {
+	uint64_t value;	     /* as counted, not scaled */
+	uint64_t enabled_ns; /* how long the thread has run since it attached */
+	uint64_t running_ns; /* for how much of that the event counted; 0 means not counted */
+};
+
+/* As takt_counters_read(), with times. The only way to read a multiplexed set. */
+TAKT_API int takt_counters_read_timed(struct takt_counters *counters,
+				      struct takt_reading *readings);
 
 /* Attaches the calling thread now, so that its first read is as cheap as the rest. */
 TAKT_API int takt_counters_attach(struct takt_counters *counters);
 
+/* Stops the set in all threads. They may be alive or exiting, but not reading it. Takes NULL. */
 TAKT_API void takt_counters_close(struct takt_counters *counters);
+
+/* How many values a read gives. */
+TAKT_API size_t takt_counters_count(const struct takt_counters *counters);
+
+/* An event's name, valid until the set is closed, or NULL past the last. */
+TAKT_API const char *takt_counters_name(const struct takt_counters *counters, size_t index);
+
+/* 1 if the kernel's share was left out for lack of permission. Those events' names end in `u`. */
+TAKT_API int takt_counters_user_only(const struct takt_counters *counters);
+
+/* Which way a thread reads a set. All but the first mean read(), and say why. */
+enum takt_counters_way {
+	TAKT_COUNTERS_REGISTER = 0,
+	TAKT_COUNTERS_NOT_IN_CORE = 1,	 /* an event is counted by the kernel, or by another unit */
+	TAKT_COUNTERS_ARCHITECTURE = 2,	 /* neither x86-64 nor arm64 */
+	TAKT_COUNTERS_ACCESS_OFF = 3,	 /* the kernel does not let programs read the registers */
+	TAKT_COUNTERS_TOP_DOWN = 4,	 /* Intel's register of fractions needs the kernel */
+	TAKT_COUNTERS_LOCKED_MEMORY = 5, /* the events' pages could not be mapped */
+	TAKT_COUNTERS_NO_TIME = 6,	 /* multiplexed, and the pages give no clock */
+	TAKT_COUNTERS_OTHER_CORE = 7 /* for now: not in a register that all kinds of core have */
+};
+
+/* The calling thread's way, or -errno. It attaches the thread. */
+TAKT_API int takt_counters_way(struct takt_counters *counters);
+
+/* A sentence that explains `way`, and what would change it. Never NULL, and never freed. */
+TAKT_API const char *takt_counters_way_text(int way);
 
 /* Why the calling thread's last call failed, and what to do about it. */
 TAKT_API const char *takt_last_error(void);

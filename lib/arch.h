@@ -5,6 +5,17 @@
  *   arch_ticks()            that counter
  *   arch_ticks_readable()   whether reading it is allowed in this thread
  *   arch_ticks_invariant()  whether the hardware promises a constant rate
+ *
+ * and for the PMU, where `number` is a mapped page's index less one:
+ *
+ *   ARCH_HAS_COUNTERS               whether programs can read its registers at all
+ *   ARCH_COUNTERS_SYSCTL            the file that holds 0 when they may not, or ""
+ *   ARCH_COUNTERS_HINT              how to allow it
+ *   ARCH_CONFIG1_USER, _LONG        the bits that ask for that access, and for a wide counter
+ *   arch_counter_select()           prepares to read a register; false if it cannot be read
+ *   arch_counter_add()              a base plus that register, sign-extended
+ *   arch_counter_on_every_core()    whether each kind of core in a hybrid CPU has the register
+ *   arch_has_slots()                whether Intel's top-down encodings apply
  */
 #pragma once
 

@@ -8,6 +8,10 @@ clock_sources = files(
   'ticks.c',
 )
 lib_sources = clock_sources + files(
+  'counters.c',
+  'counters_error.c',
+  'counters_plan.c',
+  'counters_reader.c',
   'event_names.c',
   'events.c',
   'tracefs.c',
