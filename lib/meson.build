@@ -14,6 +14,8 @@ lib_sources = clock_sources + files(
   'counters_reader.c',
   'event_names.c',
   'events.c',
+  'pmu.c',
+  'refusal.c',
   'tracefs.c',
 )
 

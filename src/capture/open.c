@@ -1,61 +1,36 @@
 #include "capture/open.h"
 
 #include <errno.h>
-#include <glob.h>
 #include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "base/parse.h"
 #include "capture/refusal.h"
 
-static void add_core_pmu(struct opener *opener, const char *cpus_path)
+void opener_init(struct opener *opener, const char *sysfs, struct warnings *warnings)
 {
-	int folder_length = (int)(strrchr(cpus_path, '/') - cpus_path);
-	AUTO_FREE char *type_path = xasprintf("%.*s/type", folder_length, cpus_path);
-	AUTO_FREE char *type = file_read_line(type_path);
-	AUTO_FREE char *text = file_read_line(cpus_path);
-	if (!type || !text)
-		return;
-	id_list cpus = { 0 };
-	error_free(parse_id_list(text, &cpus)); /* empty when all of its cores are offline */
-	VEC_FOR_EACH(cpu, &cpus)
-		map_put(&opener->pmu_of_cpu, *cpu, strtoul(type, NULL, 10) & INT32_MAX);
-	VEC_FREE(&cpus);
+	opener->warnings = warnings;
+	opener->core_count = takt_core_pmus(sysfs, opener->cores);
 }
 
-void opener_init(struct opener *opener, const char *devices, struct warnings *warnings)
+static const struct takt_pmu *kind_of_core(const struct opener *opener, int cpu)
 {
-	*opener = (struct opener){ .warnings = warnings };
-	/* Only the PMUs of cores have this file. */
-	AUTO_FREE char *pattern = xasprintf("%s/*/cpus", devices);
-	glob_t found = { 0 };
-	if (glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc > 1)
-		for (size_t i = 0; i < found.gl_pathc; i++)
-			add_core_pmu(opener, found.gl_pathv[i]);
-	globfree(&found);
-}
-
-void opener_free(struct opener *opener)
-{
-	map_free(&opener->pmu_of_cpu);
-}
-
-bool event_needs_pmu(const struct perf_event_attr *attr)
-{
-	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT;
+	for (size_t i = 0; opener->core_count > 1 && i < opener->core_count; i++)
+		if (takt_pmu_has_cpu(&opener->cores[i], cpu))
+			return &opener->cores[i];
+	return NULL;
 }
 
 struct perf_event_attr opener_attr_for_cpu(const struct opener *opener, struct perf_event_attr attr,
 					   int cpu)
 {
-	uint32_t pmu = map_get(&opener->pmu_of_cpu, cpu);
+	const struct takt_pmu *pmu = kind_of_core(opener, cpu);
 	bool is_generic = attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE;
-	if (pmu != MAP_ABSENT && attr.type == PERF_TYPE_RAW)
-		attr.type = pmu;
-	else if (pmu != MAP_ABSENT && is_generic && !(attr.config >> PERF_PMU_TYPE_SHIFT))
-		attr.config |= (uint64_t)pmu << PERF_PMU_TYPE_SHIFT;
+	if (pmu && attr.type == PERF_TYPE_RAW)
+		attr.type = pmu->type;
+	else if (pmu && is_generic && !(attr.config >> PERF_PMU_TYPE_SHIFT))
+		attr.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
 	return attr;
 }
 
@@ -110,7 +85,7 @@ static int open_as_precisely_as_possible(const struct opener *opener, struct tak
 		struct perf_event_attr tried = attr;
 		int fd = open_on_core(opener, tried, place);
 		/* Some PMUs cannot leave guests out, and others insist on it. */
-		if (is_unsupported(fd) && event_needs_pmu(&attr) && !event->names_guest) {
+		if (is_unsupported(fd) && takt_event_needs_pmu(&attr) && !event->names_guest) {
 			tried.exclude_guest = !tried.exclude_guest;
 			fd = open_on_core(opener, tried, place);
 		}
@@ -121,16 +96,6 @@ static int open_as_precisely_as_possible(const struct opener *opener, struct tak
 		    (fd == -EACCES && !attr.exclude_kernel))
 			return fd;
 	}
-}
-
-/* Such an event would read 0 with the kernel left out. */
-static bool happens_only_in_kernel(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_TRACEPOINT ||
-	       (attr->type == PERF_TYPE_SOFTWARE &&
-		(attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		 attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
 static void note_user_space_only(const struct opener *opener, struct takt_event *event)
@@ -147,7 +112,7 @@ int opener_open(struct opener *opener, struct takt_event *event, struct event_pl
 {
 	struct perf_event_attr *attr = &event->attr;
 	if (first && event->most_precise)
-		attr->precise_ip = event_needs_pmu(attr) ? 3 : 0;
+		attr->precise_ip = takt_event_needs_pmu(attr) ? 3 : 0;
 	bool left_kernel_out = false;
 	for (;;) {
 		/* Newer kernels deny call chains to an ordinary user unless this is set too. */
@@ -159,7 +124,7 @@ int opener_open(struct opener *opener, struct takt_event *event, struct event_pl
 		if (fd >= 0)
 			return fd;
 		if ((fd == -EACCES || fd == -EPERM) && first && !attr->exclude_kernel &&
-		    !event->names_privilege && !happens_only_in_kernel(attr)) {
+		    !event->names_privilege && !takt_event_only_in_kernel(attr)) {
 			attr->exclude_kernel = attr->exclude_hv = 1;
 			left_kernel_out = true;
 		} else if (fd != -EINVAL || !drop_unknown_feature(attr)) {

@@ -3,21 +3,18 @@
 
 #include <sys/types.h>
 
-#include "base/map.h"
 #include "base/warnings.h"
 #include "lib/events.h"
+#include "lib/pmu.h"
 
 struct opener {
 	struct warnings *warnings;
-	struct map pmu_of_cpu; /* on a CPU with several kinds of core: to the PMU's type */
+	struct takt_pmu cores[TAKT_MAX_CORE_PMUS];
+	size_t core_count;
 };
 
-/* `devices` is the folder that lists the PMUs. */
-#define PMU_DEVICES "/sys/bus/event_source/devices"
-void opener_init(struct opener *opener, const char *devices, struct warnings *warnings);
-void opener_free(struct opener *opener);
-
-bool event_needs_pmu(const struct perf_event_attr *attr);
+/* `sysfs` is as in lib/pmu.h. */
+void opener_init(struct opener *opener, const char *sysfs, struct warnings *warnings);
 
 /* `attr`, addressed to the PMU of that CPU's kind of core. */
 struct perf_event_attr opener_attr_for_cpu(const struct opener *opener, struct perf_event_attr attr,

@@ -1,11 +1,8 @@
-/* Why the kernel refused an event, and the command that lifts the refusal. */
+/* Errors and warnings for what the kernel refused a recording. */
 #pragma once
 
 #include "base/error.h"
-#include "lib/events.h"
-
-/* /proc/sys/kernel/NAME, or `fallback` if it cannot be read. */
-long kernel_setting(const char *name, long fallback);
+#include "lib/refusal.h"
 
 /* `code` is the errno of perf_event_open() for `tid`, which is -1 for a whole CPU. */
 NEVER_NULL struct error *explain_open_failure(const struct takt_event *event, pid_t tid, int code);

@@ -196,11 +196,10 @@ struct error *sampler_open(struct sampler *sampler, const struct takt_events *ev
 	AUTO_FREE int *fds = xcalloc(sampler->events.count, sizeof(int));
 	struct attachment attachment = { sampler, target, .has_default_event = !events->count,
 					 .was_opened = was_opened, .fds = fds };
-	opener_init(&attachment.opener, PMU_DEVICES, warnings);
+	opener_init(&attachment.opener, NULL, warnings);
 	struct error *error = open_tasks(&attachment, target);
 	if (!error)
 		error = watch_other_cpus(&attachment);
-	opener_free(&attachment.opener);
 	return error ? error : connect_rings(sampler, options->buffer_bytes);
 }
 

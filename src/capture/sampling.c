@@ -11,7 +11,7 @@ enum {
 
 static uint64_t choose_frequency(uint64_t wanted, struct warnings *warnings)
 {
-	uint64_t most = kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
+	uint64_t most = takt_kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 	if (wanted > most && wanted != FREQUENCY_MAX)
 		warnings_add(
 			warnings,

@@ -1,0 +1,128 @@
+#include "lib/refusal.h"
+
+#include <errno.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+long takt_kernel_setting(const char *name, long fallback)
+{
+	char text[128];
+	snprintf(text, sizeof(text), "/proc/sys/kernel/%s", name);
+	FILE *file = fopen(text, "re");
+	if (!file)
+		return fallback;
+	long value = fgets(text, sizeof(text), file) ? strtol(text, NULL, 10) : fallback;
+	fclose(file);
+	return value;
+}
+
+bool takt_event_needs_pmu(const struct perf_event_attr *attr)
+{
+	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
+	       attr->type != PERF_TYPE_BREAKPOINT;
+}
+
+bool takt_event_only_in_kernel(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_TRACEPOINT ||
+	       (attr->type == PERF_TYPE_SOFTWARE &&
+		(attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
+		 attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
+		 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
+}
+
+__attribute__((format(printf, 1, 2))) static struct takt_refusal say(const char *format, ...)
+{
+	struct takt_refusal refusal;
+	va_list arguments;
+	va_start(arguments, format);
+	vsnprintf(refusal.text, sizeof(refusal.text), format, arguments);
+	va_end(arguments);
+	return refusal;
+}
+
+static bool belongs_to_another_user(pid_t tid)
+{
+	char path[32];
+	snprintf(path, sizeof(path), "/proc/%d", tid);
+	struct stat status;
+	return tid > 0 && geteuid() != 0 && stat(path, &status) == 0 && status.st_uid != geteuid();
+}
+
+static struct takt_refusal explain_denial(const struct takt_event *event, pid_t tid)
+{
+	if (belongs_to_another_user(tid))
+		return say("cannot measure task %d: it belongs to another user\n"
+			   "Run the command with sudo.",
+			   tid);
+	long paranoid = takt_kernel_setting("perf_event_paranoid", 2);
+	long needed = event->attr.exclude_kernel ? 2 : 1;
+	if (tid < 0)
+		needed = 0;
+	if (event->attr.sample_type & PERF_SAMPLE_RAW)
+		needed = -1;
+	if (geteuid() != 0 && paranoid > needed)
+		return say("cannot measure %s: kernel.perf_event_paranoid is %ld\n"
+			   "Run the command with sudo, or allow it: "
+			   "sudo sysctl kernel.perf_event_paranoid=%ld",
+			   tid < 0 ? "whole CPUs" : event->name, paranoid, needed);
+	return say("cannot open %s: a security policy, or a missing capability, forbids it\n"
+		   "In a container, start it with: --cap-add PERFMON --cap-add SYS_PTRACE",
+		   event->name);
+}
+
+static struct takt_refusal explain_unsupported(const struct takt_event *event, int code)
+{
+	if (!takt_event_needs_pmu(&event->attr))
+		return say("the kernel does not support %s with these settings: %s", event->name,
+			   strerror(code));
+	if (event->attr.precise_ip && code != ENOENT)
+		return say("this CPU cannot sample %s so precisely\n"
+			   "Use :P for the highest precision on offer.",
+			   event->name);
+	if (code == EINVAL)
+		return say("this CPU cannot count %s, or not together with its group\n"
+			   "Try it without modifiers, or in a smaller group.",
+			   event->name);
+	return say("this machine has no hardware counter for %s; virtual machines often have "
+		   "none\nSoftware events work everywhere: -e cpu-clock",
+		   event->name);
+}
+
+struct takt_refusal takt_explain_refusal(const struct takt_event *event, pid_t tid, int code)
+{
+	struct rlimit limit = { 0 };
+	switch (code) {
+	case EACCES:
+	case EPERM:
+		return explain_denial(event, tid);
+	case ENOENT:
+	case ENODEV:
+	case ENXIO:
+	case EOPNOTSUPP:
+	case EINVAL:
+		return explain_unsupported(event, code);
+	case EMFILE:
+		getrlimit(RLIMIT_NOFILE, &limit);
+		return say("cannot open %s: each event takes a descriptor for each thread and "
+			   "CPU, and the limit is %llu\n"
+			   "Raise it in this shell: sudo prlimit --pid $$ --nofile=1048576",
+			   event->name, (unsigned long long)limit.rlim_cur);
+	case ENOSYS:
+		return say(
+			"this kernel, or the sandbox around the program, has no perf_event_open\n"
+			"It needs a kernel built with CONFIG_PERF_EVENTS.");
+	case EBUSY:
+		return say("cannot open %s: another program has the counters to itself",
+			   event->name);
+	case ESRCH:
+		return say("task %d has already ended", tid);
+	default:
+		return say("cannot open %s: %s", event->name, strerror(code));
+	}
+}
