@@ -8,10 +8,12 @@
 
 #include "lib/arch.h"
 
+#define SLOT_HAS_NEXT (UINT64_C(1) << 32)
+
 /* What a page said at one value of its lock. */
 struct counters_slot {
 	const volatile uint32_t *lock;
-	uint64_t seen;
+	uint64_t seen; /* and SLOT_HAS_NEXT, which so needs no load of its own */
 	struct arch_counter counter;
 	uint64_t offset;
 };
@@ -19,40 +21,39 @@ struct counters_slot {
 /* A forked child, which lacks the pages, finds this wiped. */
 struct counters_cache {
 	const void *set; /* NULL unless the slots are filled */
-	size_t further;	 /* slots after the first */
 	struct counters_slot slots[];
 };
 
 /* False if the page has changed. With `check_first`, the register is then not even touched. */
-static inline bool slot_read(const struct counters_slot *slot, uint64_t *value, bool check_first)
+static inline bool slot_read(const struct counters_slot *slot, uint64_t *value, bool check_first,
+			     uint64_t *seen)
 {
 	const volatile uint32_t *lock = slot->lock;
-	uint64_t seen = slot->seen;
-	if (check_first && TAKT_UNLIKELY(*lock != seen))
+	*seen = slot->seen;
+	if (check_first && TAKT_UNLIKELY(*lock != (uint32_t)*seen))
 		return false;
 	/* A signal handler that refills the slot from here on leaves `seen` out of date. */
 	COMPILER_BARRIER();
 	*value = arch_counter_add(slot->counter, slot->offset);
-	return TAKT_LIKELY(*lock == seen);
+	return TAKT_LIKELY(*lock == (uint32_t)*seen);
 }
 
 /* Whatever takes the registers away changes all pages, so one check beforehand is enough. */
 static inline bool cache_read(const struct counters_cache *cache, const void *set, uint64_t *values)
 {
-	if (TAKT_UNLIKELY(__atomic_load_n(&cache->set, __ATOMIC_RELAXED) != set))
+	uint64_t seen;
+	if (TAKT_UNLIKELY(__atomic_load_n(&cache->set, __ATOMIC_RELAXED) != set) ||
+	    !slot_read(cache->slots, values, true, &seen))
 		return false;
-	size_t further = cache->further;
-	const struct counters_slot *slot = cache->slots;
-	if (!slot_read(slot, values, true))
-		return false;
-	if (TAKT_LIKELY(!further))
+	if (TAKT_LIKELY(!(seen & SLOT_HAS_NEXT)))
 		return true;
-	const uint64_t *last = values + further;
-	do {
-		if (!slot_read(++slot, ++values, false))
-			return false;
-	} while (values != last);
-	return true;
+	/* Keeps the compiler from setting the loop up on the way to a single counter. */
+	__asm__("" : "+r"(cache));
+	const struct counters_slot *slot = cache->slots;
+	while (slot_read(++slot, ++values, false, &seen))
+		if (!(seen & SLOT_HAS_NEXT))
+			return true;
+	return false;
 }
 
 /* Nanoseconds from the page's last update to `ticks`, as linux/perf_event.h defines them. */

@@ -144,6 +144,8 @@ static size_t fill_slots(const struct counters_reader *reader)
 		    (plan->is_hybrid && !arch_counter_on_every_core(index - 1)) ||
 		    !arch_counter_select(&slot.counter, index - 1, page->pmc_width))
 			return 0;
+		if (event + 1 < plan->event_count)
+			slot.seen |= SLOT_HAS_NEXT;
 		slot.offset = bases[event].value;
 		reader->cache->slots[event] = slot;
 		bases[event].enabled_ns = i + 1; /* marks the member that is live */
@@ -159,7 +161,8 @@ static bool read_slots(const struct counters_reader *reader, struct totals total
 	for (size_t event = 0; event < reader->plan->event_count; event++) {
 		struct takt_reading reading = reader->readings[event];
 		size_t live = reading.enabled_ns;
-		if (live && !slot_read(&reader->cache->slots[event], &reading.value, true))
+		uint64_t seen;
+		if (live && !slot_read(&reader->cache->slots[event], &reading.value, true, &seen))
 			return true;
 		if (totals.readings) {
 			const volatile struct perf_event_mmap_page *page =
@@ -192,12 +195,13 @@ static int read_pages(struct counters_reader *reader, const void *set, struct to
 		}
 		size_t live = fill_slots(reader);
 		bool is_whole = live == plan->event_count;
-		if (!live || !read_slots(reader, totals))
+		if (!live || (plan->is_hybrid && !is_whole && *ARCH_COUNTERS_SYSCTL))
+			return 1; /* on arm64, a core that counts nothing for us may trap any register */
+		if (!read_slots(reader, totals))
 			return 1;
 		if (sum_locks(reader) != locks)
 			continue;
 		if (is_whole && !plan->is_multiplexed) {
-			reader->cache->further = live - 1;
 			COMPILER_BARRIER();
 			reader->cache->set = set;
 		}

@@ -17,7 +17,7 @@ TRIPLE = "aarch64-linux-gnu"
 class GuestCase(Case):
     """A boot takes seconds, so let one program check everything."""
 
-    def run_in_guest(self, source, *arguments, cpus=1):
+    def run_in_guest(self, source, *arguments, cpus=1, model=None):
         """Returns what the program printed, on both streams."""
         (ROOT / "build").mkdir(exist_ok=True)
         with open(ROOT / f"build/{TRIPLE}.lock", "w") as lock:
@@ -28,6 +28,8 @@ class GuestCase(Case):
                 ROOT / f"build/{TRIPLE}/libtakt.a", compiler=f"{TRIPLE}-gcc")
         # The real home, where the rig keeps its kernel.
         env = dict(os.environ, GUEST_SMP=str(cpus), GUEST_TIMEOUT="400")
+        if model:
+            env["GUEST_CPU"] = model
         result = self.run_program(RIG, program, *arguments, env=env, status=None, timeout=900)
         if result.returncode == RIG_FAILED and not result.stdout:
             self.skipTest(f"the arm64 guest cannot run: {result.stderr.strip()[-200:]}")

@@ -3,6 +3,7 @@ cmocka = dependency('cmocka')
 unit_tests = [
   'base',
   'binary',
+  'counters',
   'events',
   'render',
   'report',
