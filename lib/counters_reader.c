@@ -196,7 +196,8 @@ static int read_pages(struct counters_reader *reader, const void *set, struct to
 		size_t live = fill_slots(reader);
 		bool is_whole = live == plan->event_count;
 		if (!live || (plan->is_hybrid && !is_whole && *ARCH_COUNTERS_SYSCTL))
-			return 1; /* on arm64, a core that counts nothing for us may trap any register */
+			return 1; /* on arm64, a core that counts nothing for us may trap any
+				     register */
 		if (!read_slots(reader, totals))
 			return 1;
 		if (sum_locks(reader) != locks)

@@ -20,7 +20,7 @@
 
 enum {
 	THREADS = 4,
-	MANY = 40,	   /* more counters than any core has */
+	MANY = 40,	 /* more counters than any core has */
 	READ_COST = 2000 /* the most instructions that a read takes after a context switch */
 };
 
@@ -370,15 +370,18 @@ static void access_off(void)
 	spin_and_close();
 }
 
-#define CASE(name) { #name, name }
+#define CASE(name)          \
+	{                   \
+#name, name \
+	}
 
 static const struct {
 	const char *name;
 	void (*run)(void);
-} cases[] = { CASE(software),  CASE(closing),  CASE(forks),	CASE(mistakes),
-	      CASE(unprivileged), CASE(registers), CASE(exact), CASE(competing),
-	      CASE(wrap), CASE(raw_fork), CASE(mixed), CASE(too_many),
-	      CASE(multiplexed), CASE(lost), CASE(access_off) };
+} cases[] = { CASE(software),	  CASE(closing),   CASE(forks),	    CASE(mistakes),
+	      CASE(unprivileged), CASE(registers), CASE(exact),	    CASE(competing),
+	      CASE(wrap),	  CASE(raw_fork),  CASE(mixed),	    CASE(too_many),
+	      CASE(multiplexed),  CASE(lost),	   CASE(access_off) };
 
 int main(int argc, char **argv)
 {

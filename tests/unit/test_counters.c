@@ -45,8 +45,8 @@ static struct counters_plan arranged(struct takt_event *events, size_t count, si
 {
 	const uint32_t kinds[] = { PERF_TYPE_RAW, SMALL_CORE };
 	struct counters_plan plan = { .events = events, .event_count = count };
-	assert_int_equal(takt_plan_arrange(&plan, &(struct counters_cpu){ kinds, kind_count, true }),
-			 0);
+	assert_int_equal(
+		takt_plan_arrange(&plan, &(struct counters_cpu){ kinds, kind_count, true }), 0);
 	return plan;
 }
 
@@ -63,7 +63,8 @@ TEST(totals_survive_switches_wrap_and_migration_until_the_hardware_is_lost)
 	struct takt_reading scratch;
 	struct counters_cache *cache = test_calloc(1, sizeof(*cache) + sizeof(*cache->slots));
 	struct counters_reader reader = { &plan, sources, 2, &scratch, cache };
-	pages[0] = pages[1] = (struct perf_event_mmap_page){ .cap_user_rdpmc = 1, .pmc_width = WIDTH };
+	pages[0] = pages[1] =
+		(struct perf_event_mmap_page){ .cap_user_rdpmc = 1, .pmc_width = WIDTH };
 	reschedule();
 	is_preemptible = true;
 	uint64_t value = 0;
@@ -130,7 +131,8 @@ TEST(slots_lead_top_down_events)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(totals_survive_switches_wrap_and_migration_until_the_hardware_is_lost),
+		cmocka_unit_test(
+			totals_survive_switches_wrap_and_migration_until_the_hardware_is_lost),
 		cmocka_unit_test(a_hybrid_cpu_gets_a_group_for_each_kind_and_one_for_software),
 		cmocka_unit_test(slots_lead_top_down_events),
 	};
