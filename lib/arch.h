@@ -9,7 +9,7 @@
  * and for the PMU, where `number` is a mapped page's index less one:
  *
  *   ARCH_HAS_COUNTERS               whether programs can read its registers at all
- *   ARCH_COUNTERS_SYSCTL            the file that holds 0 when they may not, or ""
+ *   ARCH_COUNTERS_SYSCTL            the kernel setting that is 0 when they may not, or ""
  *   ARCH_COUNTERS_HINT              how to allow it
  *   ARCH_CONFIG1_USER, _LONG        the bits that ask for that access, and for a wide counter
  *   arch_counter_select()           prepares to read a register; false if it cannot be read

@@ -35,7 +35,7 @@ static pthread_key_t exit_key;
 static int setup_error;
 
 static const struct counters_cache no_cache = { .set = &no_cache };
-static TAKT_THREAD_LOCAL const struct counters_cache *last_cache = &no_cache;
+static TAKT_THREAD_LOCAL const struct counters_slot *last_slots = no_cache.slots;
 static TAKT_THREAD_LOCAL struct attachment *own;
 
 static struct takt_counters *set_of(const struct attachment *attachment)
@@ -85,7 +85,7 @@ static void empty(struct attachment *attachment)
 /* Frees the calling thread's attachments: all, or the empty ones. Needs the lock. */
 static void free_own(bool all)
 {
-	last_cache = &no_cache;
+	last_slots = no_cache.slots;
 	for (struct attachment **place = &own; *place;) {
 		struct attachment *attachment = *place;
 		if (!all && set_of(attachment)) {
@@ -180,17 +180,15 @@ __attribute__((noinline)) static int read_afresh(struct takt_counters *set, uint
 	struct counters_reader *reader = reader_of(set, &result);
 	if (!reader)
 		return result;
-	const struct counters_cache *cache = reader->cache;
-	last_cache = cache;
-	if (cache_read(cache, set, values))
+	last_slots = reader->cache->slots;
+	if (cache_read(last_slots, set, values))
 		return 0;
 	return takt_reader_read(reader, set, values, NULL);
 }
 
 int takt_counters_read(struct takt_counters *counters, uint64_t *values)
 {
-	const struct counters_cache *cache = last_cache;
-	if (TAKT_LIKELY(cache_read(cache, counters, values)))
+	if (TAKT_LIKELY(cache_read(last_slots, counters, values)))
 		return 0;
 	return read_afresh(counters, values);
 }

@@ -38,18 +38,21 @@ static inline bool slot_read(const struct counters_slot *slot, uint64_t *value, 
 	return TAKT_LIKELY(*lock == (uint32_t)*seen);
 }
 
-/* Whatever takes the registers away changes all pages, so one check beforehand is enough. */
-static inline bool cache_read(const struct counters_cache *cache, const void *set, uint64_t *values)
+/*
+ * Takes a cache's slots, not the cache, which saves an addition. Whatever takes the registers away
+ * changes all pages, so one check beforehand is enough.
+ */
+static inline bool cache_read(const struct counters_slot *slot, const void *set, uint64_t *values)
 {
+	const struct counters_cache *cache = (const struct counters_cache *)slot - 1;
 	uint64_t seen;
 	if (TAKT_UNLIKELY(__atomic_load_n(&cache->set, __ATOMIC_RELAXED) != set) ||
-	    !slot_read(cache->slots, values, true, &seen))
+	    !slot_read(slot, values, true, &seen))
 		return false;
 	if (TAKT_LIKELY(!(seen & SLOT_HAS_NEXT)))
 		return true;
 	/* Keeps the compiler from setting the loop up on the way to a single counter. */
-	__asm__("" : "+r"(cache));
-	const struct counters_slot *slot = cache->slots;
+	__asm__ volatile("" : "+r"(slot), "+r"(values));
 	while (slot_read(++slot, ++values, false, &seen))
 		if (!(seen & SLOT_HAS_NEXT))
 			return true;

@@ -9,6 +9,8 @@
 
 #include "lib/arch.h"
 #include "lib/counters_error.h"
+#include "lib/pmu.h"
+#include "lib/refusal.h"
 
 enum {
 	INTEL_SLOTS = 0x0400,
@@ -38,11 +40,6 @@ struct arrangement {
 static bool is_generic(const struct perf_event_attr *attr)
 {
 	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
-}
-
-static bool is_software(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE || attr->type == PERF_TYPE_TRACEPOINT;
 }
 
 static bool is_core(const struct counters_cpu *cpu, const struct perf_event_attr *attr)
@@ -87,9 +84,9 @@ static void add(struct arrangement *all, size_t event, struct perf_event_attr at
 		.rank = core ? RANK_CORE : RANK_OTHER,
 	};
 	/* A software event in a hardware group would stop on the other kind of core. */
-	if (!plan->is_hybrid && (core || is_software(&attr)))
+	if (!plan->is_hybrid && (core || !takt_event_needs_pmu(&attr)))
 		added->pmu = PERF_TYPE_RAW;
-	else if (is_software(&attr))
+	else if (!takt_event_needs_pmu(&attr))
 		added->pmu = PERF_TYPE_SOFTWARE;
 	if (is_slots(all->cpu, &attr))
 		added->rank = RANK_SLOTS;
@@ -205,9 +202,8 @@ static int open_event(struct perf_event_attr attr, bool is_pinned, int leader_fd
 
 static int refuse(const struct takt_event *event, int code)
 {
-	char text[512];
-	snprintf(text, sizeof(text), "cannot open %s: %s", event->name, strerror(code));
-	return takt_fail(code, "%s", text);
+	struct takt_refusal refusal = takt_explain_refusal(event, 0, code);
+	return takt_fail(code, "%s", refusal.text);
 }
 
 int takt_plan_open(const struct counters_plan *plan, size_t member, int leader_fd)
@@ -256,17 +252,6 @@ static int try_forms(struct counters_member *member, const struct takt_event *ev
 	return result;
 }
 
-/* Without the kernel's share these would read 0. System calls and uprobes count as the user's. */
-static bool happens_only_in_kernel(const struct takt_event *event)
-{
-	uint64_t config = event->attr.config;
-	if (event->attr.type == PERF_TYPE_TRACEPOINT)
-		return strncmp(event->name, "syscalls:", strlen("syscalls:")) != 0;
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		config == PERF_COUNT_SW_CPU_MIGRATIONS || config == PERF_COUNT_SW_CGROUP_SWITCHES);
-}
-
 static void note_user_only(struct counters_plan *plan, struct takt_event *event)
 {
 	bool is_clock = event->attr.type == PERF_TYPE_SOFTWARE &&
@@ -284,14 +269,14 @@ static int settle(struct counters_plan *plan, struct counters_member *member)
 {
 	struct takt_event *event = &plan->events[member->event];
 	bool direct = plan->way == TAKT_COUNTERS_REGISTER;
-	if (member->attr.exclude_kernel && happens_only_in_kernel(event))
+	if (member->attr.exclude_kernel && takt_event_only_in_kernel(&event->attr))
 		return takt_fail(EINVAL,
 				 "%s would always read 0: it happens only in the kernel\n"
 				 "Name it without the modifier.",
 				 event->name);
 	int result = try_forms(member, event, direct);
 	if ((result == -EACCES || result == -EPERM) && !event->names_privilege &&
-	    !happens_only_in_kernel(event)) {
+	    !takt_event_only_in_kernel(&event->attr)) {
 		member->attr.exclude_kernel = member->attr.exclude_hv = 1;
 		result = try_forms(member, event, direct);
 		if (!result)
@@ -337,7 +322,11 @@ int takt_plan_make(struct counters_plan *plan, const struct takt_event *events, 
 		return takt_fail_for_memory();
 	memcpy(plan->events, events, count * sizeof(*events));
 
-	struct counters_cpu cpu = { .has_slots = arch_has_slots() };
+	struct takt_pmu pmus[TAKT_MAX_CORE_PMUS];
+	uint32_t kinds[TAKT_MAX_CORE_PMUS];
+	struct counters_cpu cpu = { kinds, takt_core_pmus(NULL, pmus), arch_has_slots() };
+	for (size_t i = 0; i < cpu.kind_count; i++)
+		kinds[i] = pmus[i].type;
 	int result = takt_plan_arrange(plan, &cpu);
 	return result ? result : settle_all(plan, &cpu);
 }

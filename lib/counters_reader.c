@@ -2,7 +2,6 @@
 
 #include <alloca.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -10,6 +9,7 @@
 #include <unistd.h>
 
 #include "lib/counters_error.h"
+#include "lib/refusal.h"
 
 /* What read() gives for a group. */
 struct group_record {
@@ -229,19 +229,6 @@ int takt_reader_read(struct counters_reader *reader, const void *set, uint64_t *
 	return result > 0 ? read_groups(reader, totals) : result;
 }
 
-static bool is_access_off(void)
-{
-	if (!*ARCH_COUNTERS_SYSCTL)
-		return false;
-	char setting = '0';
-	int fd = open(ARCH_COUNTERS_SYSCTL, O_RDONLY | O_CLOEXEC);
-	if (fd < 0)
-		return false; /* the pages will tell */
-	bool is_off = read(fd, &setting, 1) == 1 && setting == '0';
-	close(fd);
-	return is_off;
-}
-
 static void unmap_pages(struct counters_reader *reader)
 {
 	for (size_t i = 0; i < reader->source_count; i++) {
@@ -253,7 +240,7 @@ static void unmap_pages(struct counters_reader *reader)
 
 static enum takt_counters_way map_pages(struct counters_reader *reader)
 {
-	if (is_access_off())
+	if (*ARCH_COUNTERS_SYSCTL && !takt_kernel_setting(ARCH_COUNTERS_SYSCTL, 1))
 		return TAKT_COUNTERS_ACCESS_OFF;
 	for (size_t i = 0; i < reader->source_count; i++) {
 		struct counters_source *source = &reader->sources[i];

@@ -32,7 +32,8 @@ def add_instructions(harness: Harness, table: Table) -> None:
         raise Failed(str(error)) from error
     for name, count in map(str.split, output.splitlines()):
         label, dpdk, most = SIZES[name]
-        table.rows.append([label, count, str(dpdk), f"{most} or fewer", verdict(int(count) <= most)])
+        table.rows.append([label, count, str(dpdk), f"{most} or fewer",
+                           verdict(int(count) <= most)])
     table.notes.append("With the call and its arguments. DPDK's figures are not from this run.")
 
 

@@ -22,7 +22,7 @@ static inline bool arch_ticks_invariant(void)
 }
 
 #define ARCH_HAS_COUNTERS true
-#define ARCH_COUNTERS_SYSCTL "/proc/sys/kernel/perf_user_access"
+#define ARCH_COUNTERS_SYSCTL "perf_user_access"
 #define ARCH_COUNTERS_HINT "sudo sysctl kernel.perf_user_access=1"
 #define ARCH_CONFIG1_USER 2U
 #define ARCH_CONFIG1_LONG 1U

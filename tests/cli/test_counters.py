@@ -58,11 +58,13 @@ class Counters(Case):
 
 
 class Arm64(GuestCase):
+    """On one CPU, since QEMU's CPUs share one count of instructions."""
+
     def check(self, *cases, **machine):
         self.assertEqual(self.run_in_guest("counters_cases.c", *cases, **machine), passed(cases))
 
     def test_wide_counters(self):
-        self.check("registers", *ANYWHERE, *HARDWARE, "lost", "access_off", cpus=2)
+        self.check("registers", *ANYWHERE, *HARDWARE, "lost", "access_off")
 
     def test_32_bit_counters(self):
         self.check("registers", "exact", "competing", "wrap", model="cortex-a57")

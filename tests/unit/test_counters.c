@@ -1,4 +1,6 @@
 /* The read loop against simulated pages and registers, and the grouping of events. */
+#include <fcntl.h>
+
 #include "unit.h"
 
 static uint64_t simulated_rdpmc(uint32_t number);
@@ -74,7 +76,7 @@ TEST(totals_survive_switches_wrap_and_migration_until_the_hardware_is_lost)
 		uint64_t *live = &registers[pages[0].index + pages[1].index - 1];
 		truth += step;
 		*live = (*live + step) & mask;
-		if (cache_read(cache, &plan, &value))
+		if (cache_read(cache->slots, &plan, &value))
 			cached++;
 		else
 			assert_int_equal(takt_reader_read(&reader, &plan, &value, NULL), 0);
@@ -86,7 +88,7 @@ TEST(totals_survive_switches_wrap_and_migration_until_the_hardware_is_lost)
 	pages[0].time_enabled = pages[1].time_enabled = 1000;
 	reschedule();
 	for (int i = 0; i < 2; i++) {
-		assert_false(cache_read(cache, &plan, &value));
+		assert_false(cache_read(cache->slots, &plan, &value));
 		assert_int_equal(takt_reader_read(&reader, &plan, &value, NULL), -EBUSY);
 	}
 	close(at_end);
