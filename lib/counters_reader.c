@@ -304,8 +304,11 @@ int takt_reader_open(struct counters_reader *reader, const struct counters_plan 
 		.cache = reader->cache,
 		.way = plan->way,
 	};
-	int result =
-		reader->sources && reader->readings ? open_members(reader) : takt_fail_for_memory();
+	if (!reader->sources || !reader->readings) {
+		takt_reader_close(reader);
+		return takt_fail_for_memory();
+	}
+	int result = open_members(reader);
 	if (!result)
 		result = start(reader);
 	if (result)
