@@ -305,7 +305,8 @@ int takt_reader_open(struct counters_reader *reader, const struct counters_plan 
 		.way = plan->way,
 	};
 	if (!reader->sources || !reader->readings) {
-		takt_reader_close(reader);
+		free(reader->sources);
+		free(reader->readings);
 		return takt_fail_for_memory();
 	}
 	int result = open_members(reader);
