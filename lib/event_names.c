@@ -1,5 +1,7 @@
 #include "lib/event_names.h"
 
+#include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -29,6 +31,7 @@ const struct takt_named_event takt_named_events[] = {
 	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
 	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
 	{ "dummy", NULL, SOFTWARE(DUMMY) },
+	{ "bpf-output", NULL, SOFTWARE(BPF_OUTPUT) },
 	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES) },
 	{ 0 },
 };
@@ -90,9 +93,9 @@ static bool lookup_cache(const char *name, struct perf_event_attr *attr)
 
 static bool lookup_raw(const char *name, struct perf_event_attr *attr)
 {
-	if (name[0] != 'r')
+	if (name[0] != 'r' && name[0] != 'R')
 		return false;
-	const char *digits = name + (strncmp(name, "r0x", 3) == 0 ? 3 : 1);
+	const char *digits = name + (strncasecmp(name, "r0x", 3) == 0 ? 3 : 1);
 	size_t count = strspn(digits, "0123456789abcdefABCDEF");
 	if (!count || count > 16 || digits[count])
 		return false;
@@ -115,7 +118,7 @@ bool takt_event_lookup(const char *name, struct perf_event_attr *attr)
 }
 
 enum {
-	LONGEST_KNOWN_NAME = 32,
+	LONGEST_KNOWN_NAME = 64,
 	MOST_SLIPS = 2
 };
 
@@ -128,7 +131,8 @@ static size_t edit_distance(const char *typed, const char *known)
 	for (; *typed; typed++) {
 		size_t diagonal = row[0]++;
 		for (size_t i = 1; i <= length; i++) {
-			size_t replaced = diagonal + (*typed != known[i - 1]);
+			size_t replaced = diagonal + (tolower((unsigned char)*typed) !=
+						      tolower((unsigned char)known[i - 1]));
 			diagonal = row[i];
 			row[i] = MIN(replaced, MIN(row[i], row[i - 1]) + 1);
 		}
@@ -136,16 +140,34 @@ static size_t edit_distance(const char *typed, const char *known)
 	return row[length];
 }
 
-const char *takt_event_nearest(const char *name)
+struct takt_guess takt_guess_start(const char *typed)
 {
-	const char *nearest = NULL;
-	size_t least = MOST_SLIPS + 1;
+	return (struct takt_guess){ typed, MIN(MOST_SLIPS, strlen(typed) / 2) + 1, "" };
+}
+
+void takt_guess_consider(struct takt_guess *guess, const char *known)
+{
+	size_t slips = edit_distance(guess->typed, known);
+	if (slips >= guess->slips)
+		return;
+	guess->slips = slips;
+	snprintf(guess->hint, sizeof(guess->hint), "\nDid you mean %.64s?", known);
+}
+
+void takt_guess_generic(struct takt_guess *guess)
+{
 	for (const struct takt_named_event *known = takt_named_events; known->name; known++) {
-		size_t distance = edit_distance(name, known->name);
-		if (distance < least) {
-			least = distance;
-			nearest = known->name;
+		takt_guess_consider(guess, known->name);
+		if (known->alias)
+			takt_guess_consider(guess, known->alias);
+	}
+	for (const spellings *cache = caches; **cache; cache++) {
+		for (const spellings *operation = operations; **operation; operation++) {
+			char name[LONGEST_KNOWN_NAME];
+			snprintf(name, sizeof(name), "%s-%s", **cache, **operation);
+			takt_guess_consider(guess, name);
+			snprintf(name, sizeof(name), "%s-%s-misses", **cache, (*operation)[1]);
+			takt_guess_consider(guess, name);
 		}
 	}
-	return nearest;
 }

@@ -1,15 +1,24 @@
-/* perf's event syntax: names, modifiers, comma lists and {groups}. */
+/* perf's event syntax: names, PMUs and their terms, modifiers, comma lists and {groups}. */
 #pragma once
 
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "lib/pmu.h"
+
 enum {
 	TAKT_EVENT_NAME_SIZE = 256,
 	TAKT_MAX_EVENTS = 4096
 };
 
+enum takt_stacks {
+	TAKT_STACKS_DEFAULT,
+	TAKT_STACKS_FP,
+	TAKT_STACKS_NONE,
+};
+
+/* Plain data. `attr.sample_period` is 0 unless a term gave a period or a frequency. */
 struct takt_event {
 	struct perf_event_attr attr;	 /* what to count; how to sample it is left to the caller */
 	char name[TAKT_EVENT_NAME_SIZE]; /* as typed, with modifiers and without wildcards */
@@ -17,13 +26,27 @@ struct takt_event {
 	bool names_privilege;		 /* u, k or h was given */
 	bool names_guest;		 /* G or H was given */
 	bool most_precise;		 /* P: lower `precise_ip` until the kernel accepts it */
+	bool is_weak;			 /* W: it may leave a group that does not fit */
+	bool samples_group;		 /* S: the leader's samples carry the group's counts */
+	bool has_modifiers;		 /* `name` ends in some */
+	bool has_own_name;		 /* name= was given */
+	bool names_inherit;		 /* `attr.inherit` was given */
+	enum takt_stacks stacks;
+
+	char pmu[TAKT_PMU_NAME_SIZE]; /* empty for an event that is tied to none */
+	bool on_core_pmu;
+	bool has_cpumask; /* to be opened only on the CPUs of `pmu`, and for no task */
+	bool continues;	  /* what was typed for the event before also matched this further PMU */
+	double scale;	  /* a count times this is in `unit` */
+	char unit[32];
 };
 
 /* All zeros is empty. */
 struct takt_events {
 	struct takt_event *items;
 	size_t count;
-	char error[512]; /* why the last call failed; further lines say what to do */
+	const char *sysfs; /* as in pmu.h */
+	char error[512];   /* why the last call failed; further lines say what to do */
 };
 
 /*
@@ -32,3 +55,6 @@ struct takt_events {
  */
 int takt_events_parse(struct takt_events *events, const char *text);
 void takt_events_free(struct takt_events *events);
+
+/* Shows modifiers in the event's name, unless the user chose that name. */
+void takt_event_show_modifiers(struct takt_event *event, const char *letters);

@@ -13,6 +13,8 @@ lib_sources = clock_sources + files(
   'counters_plan.c',
   'counters_reader.c',
   'event_names.c',
+  'event_sysfs.c',
+  'event_terms.c',
   'events.c',
   'pmu.c',
   'refusal.c',

@@ -78,6 +78,15 @@ static struct takt_refusal explain_denial(const struct takt_event *event, pid_t 
 
 static struct takt_refusal explain_unsupported(const struct takt_event *event, int code)
 {
+	if (event->attr.type == PERF_TYPE_BREAKPOINT)
+		return say("this CPU cannot watch %s\n"
+			   "Align the address to a length of 1, 2, 4 or 8. On x86, use rw for r.",
+			   event->name);
+	if (event->pmu[0] && !event->on_core_pmu && event->attr.sample_period &&
+	    takt_event_needs_pmu(&event->attr))
+		return say("the PMU %s cannot sample %s with these settings\n"
+			   "Most PMUs outside the cores can only count.",
+			   event->pmu, event->name);
 	if (!takt_event_needs_pmu(&event->attr))
 		return say("the kernel does not support %s with these settings: %s", event->name,
 			   strerror(code));
@@ -97,6 +106,12 @@ static struct takt_refusal explain_unsupported(const struct takt_event *event, i
 struct takt_refusal takt_explain_refusal(const struct takt_event *event, pid_t tid, int code)
 {
 	struct rlimit limit = { 0 };
+	if (event->has_cpumask && tid >= 0)
+		return say("%s counts a whole chip or device, and cannot follow a task\n"
+			   "Measure the whole machine, with -a.",
+			   event->name);
+	if (code == ENOSPC && event->attr.type == PERF_TYPE_BREAKPOINT)
+		return say("no debug register is left for %s\nWatch fewer addresses.", event->name);
 	switch (code) {
 	case EACCES:
 	case EPERM:

@@ -102,9 +102,7 @@ static void note_user_space_only(const struct opener *opener, struct takt_event 
 {
 	AUTO_FREE char *warning = explain_user_space_only();
 	warnings_add(opener->warnings, "%s", warning);
-	size_t length = strlen(event->name);
-	snprintf(event->name + length, sizeof(event->name) - length, "%s",
-		 strpbrk(event->name, ":/") ? "u" : ":u");
+	takt_event_show_modifiers(event, "u");
 }
 
 int opener_open(struct opener *opener, struct takt_event *event, struct event_place place,

@@ -126,6 +126,9 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	recorder->synthesis.id = sampler->descriptors.items[0].id;
 	recorder->keeper = keeper_new(sampler->descriptors.count, warnings);
 	recorder->watcher = watcher_new(recorder->synthesis.sample_type, recorder->keeper);
+	VEC_FOR_EACH(descriptor, &sampler->descriptors)
+		watcher_expect(recorder->watcher, descriptor->id,
+			       sampler->events.items[descriptor->event].attr.sample_type);
 	describe_system(recorder);
 	/* A disk that is already full must show before an earlier recording is set aside. */
 	return recorder->destination.is_pipe ? NULL : writer_flush(recorder->writer);

@@ -19,16 +19,81 @@ struct attachment {
 	const struct target *target;
 	struct opener opener;
 	bool has_default_event;
-	bool *was_opened; /* for each event */
-	int *fds;	  /* for each event, at the place being opened */
+	bool *was_opened;      /* for each event */
+	struct takt_pmu *pmus; /* for each event that names one */
+	int *fds;	       /* for each event, at the place being opened */
 };
+
+/* An event that takes no samples, but carries the same other records as `event`. */
+static struct takt_event twin_of(const struct takt_event *event)
+{
+	struct takt_event twin = { .attr = event->attr, .name = "dummy" };
+	twin.attr.type = PERF_TYPE_SOFTWARE;
+	twin.attr.config = PERF_COUNT_SW_DUMMY;
+	twin.attr.precise_ip = twin.attr.freq = twin.attr.exclude_user = 0;
+	twin.attr.exclude_kernel = 1;
+	return twin;
+}
+
+/* An event of one kind of core, or of a whole chip, exists on some CPUs only. */
+static bool exists_on(const struct attachment *attachment, size_t index, int cpu)
+{
+	const struct takt_event *events = attachment->sampler->events.items;
+	size_t leader = events[index].leader;
+	return (!events[index].pmu[0] || takt_pmu_has_cpu(&attachment->pmus[index], cpu)) &&
+	       (!events[leader].pmu[0] || takt_pmu_has_cpu(&attachment->pmus[leader], cpu));
+}
+
+static struct error *find_pmus(struct attachment *attachment)
+{
+	const struct takt_events *events = &attachment->sampler->events;
+	for (size_t i = 0; i < events->count; i++) {
+		const struct takt_event *event = &events->items[i];
+		if (!event->pmu[0])
+			continue;
+		if (event->has_cpumask && attachment->target->kind != TARGET_CPUS)
+			return explain_open_failure(event, 0, EINVAL);
+		bool exists = false;
+		if (takt_pmu_load(NULL, event->pmu, &attachment->pmus[i]))
+			VEC_FOR_EACH(cpu, &attachment->target->cpus)
+				exists |= exists_on(attachment, i, (int)*cpu);
+		if (!exists)
+			return error_new("%s, with its group, counts on none of the chosen CPUs\n"
+					 "Choose CPUs that the PMU %s covers.",
+					 event->name, event->pmu);
+	}
+	return NULL;
+}
+
+/* The member at `index` and those after it become events of their own. */
+static void leave_group(struct takt_events *events, size_t index)
+{
+	size_t leader = events->items[index].leader;
+	for (size_t i = index; i < events->count && events->items[i].leader == leader; i++) {
+		events->items[i].leader = i;
+		events->items[i].attr.disabled = 1;
+		events->items[i].attr.enable_on_exec = events->items[leader].attr.enable_on_exec;
+	}
+}
 
 static int open_event(struct attachment *attachment, size_t index, struct event_place place)
 {
 	struct takt_event *event = &attachment->sampler->events.items[index];
+	if (!exists_on(attachment, index, place.cpu)) {
+		struct takt_event twin = twin_of(event);
+		return opener_open(&attachment->opener, &twin, place, false);
+	}
 	bool first = !attachment->was_opened[index];
 	struct takt_event wanted = *event;
 	int fd = opener_open(&attachment->opener, event, place, first);
+	if (fd == -EINVAL && first && event->is_weak && place.group_fd >= 0) {
+		warnings_add(attachment->opener.warnings,
+			     "%s does not fit its group, and is measured apart", event->name);
+		*event = wanted;
+		leave_group(&attachment->sampler->events, index);
+		place.group_fd = -1;
+		fd = opener_open(&attachment->opener, event, place, first);
+	}
 	if (fd < 0 && fd != -ESRCH && first && attachment->has_default_event) {
 		*event = wanted;
 		event->attr.type = PERF_TYPE_SOFTWARE;
@@ -97,10 +162,7 @@ static struct error *open_tasks(struct attachment *attachment, struct target *ta
 static struct error *watch_other_cpus(struct attachment *attachment)
 {
 	struct sampler *sampler = attachment->sampler;
-	struct takt_event twin = sampler->events.items[0];
-	twin.attr.type = PERF_TYPE_SOFTWARE;
-	twin.attr.config = PERF_COUNT_SW_DUMMY;
-	twin.attr.precise_ip = twin.attr.freq = 0;
+	struct takt_event twin = twin_of(&sampler->events.items[0]);
 	uint32_t ring = sampler->sampled_ring_count;
 	VEC_FOR_EACH(cpu, &attachment->target->other_cpus) {
 		int fd = opener_open(&attachment->opener, &twin,
@@ -184,6 +246,7 @@ struct error *sampler_open(struct sampler *sampler, const struct takt_events *ev
 			   const struct sampling_options *options, struct target *target,
 			   struct warnings *warnings)
 {
+	TRY(sampling_check(events));
 	copy_events(events, &sampler->events);
 	sampling_configure(&sampler->events, options, target, warnings);
 	sampler->sampled_ring_count = target->cpus.count;
@@ -194,8 +257,14 @@ struct error *sampler_open(struct sampler *sampler, const struct takt_events *ev
 
 	AUTO_FREE bool *was_opened = xcalloc(sampler->events.count, sizeof(bool));
 	AUTO_FREE int *fds = xcalloc(sampler->events.count, sizeof(int));
-	struct attachment attachment = { sampler, target, .has_default_event = !events->count,
-					 .was_opened = was_opened, .fds = fds };
+	AUTO_FREE struct takt_pmu *pmus = xcalloc(sampler->events.count, sizeof(*pmus));
+	struct attachment attachment = { sampler,
+					 target,
+					 .has_default_event = !events->count,
+					 .was_opened = was_opened,
+					 .pmus = pmus,
+					 .fds = fds };
+	TRY(find_pmus(&attachment));
 	opener_init(&attachment.opener, NULL, warnings);
 	struct error *error = open_tasks(&attachment, target);
 	if (!error)

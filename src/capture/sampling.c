@@ -36,16 +36,23 @@ static void limit_clock_rate(struct takt_event *event, struct warnings *warnings
 	attr->sample_period = SHORTEST_CLOCK_PERIOD_NS;
 }
 
+/* An event's own period= or freq= comes before -c and -F. */
 static void set_rate(struct perf_event_attr *attr, const struct sampling_options *options,
-		     uint64_t frequency)
+		     uint64_t frequency, struct warnings *warnings)
 {
-	if (options->period) {
+	uint64_t period = attr->sample_period ? attr->sample_period : options->period;
+	if (period && !attr->freq) {
 		/* With PERF_SAMPLE_PERIOD, software events would be sampled every time. */
-		attr->sample_period = options->period;
+		attr->sample_period = period;
 		return;
 	}
 	attr->sample_type |= PERF_SAMPLE_PERIOD;
-	attr->freq = attr->type != PERF_TYPE_TRACEPOINT || options->frequency;
+	if (attr->freq) {
+		attr->sample_freq = choose_frequency(attr->sample_freq, warnings);
+		return;
+	}
+	attr->freq = (attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT) ||
+		     options->frequency;
 	attr->sample_period = attr->freq ? frequency : 1;
 }
 
@@ -65,6 +72,19 @@ static uint64_t shared_fields(const struct takt_events *events,
 	return fields;
 }
 
+struct error *sampling_check(const struct takt_events *events)
+{
+	for (size_t i = 0; i < events->count; i++) {
+		const struct takt_event *event = &events->items[i];
+		if (event->samples_group)
+			return error_usage(
+				"cannot record %s: samples do not carry a group's counts\n"
+				"Without S, each member takes samples of its own.",
+				event->name);
+	}
+	return NULL;
+}
+
 void sampling_configure(struct takt_events *events, const struct sampling_options *options,
 			const struct target *target, struct warnings *warnings)
 {
@@ -74,18 +94,23 @@ void sampling_configure(struct takt_events *events, const struct sampling_option
 		struct takt_event *event = &events->items[i];
 		struct perf_event_attr *attr = &event->attr;
 		attr->sample_type = fields;
+		if (event->stacks == TAKT_STACKS_FP)
+			attr->sample_type |= PERF_SAMPLE_CALLCHAIN;
+		if (event->stacks == TAKT_STACKS_NONE)
+			attr->sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
 		if (attr->type == PERF_TYPE_TRACEPOINT)
 			attr->sample_type |= PERF_SAMPLE_RAW;
 		attr->read_format =
 			PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_ID | PERF_FORMAT_LOST;
 		attr->sample_id_all = 1;
-		attr->inherit = target->inherits;
+		if (!event->names_inherit)
+			attr->inherit = target->inherits;
 		attr->disabled = event->leader == i;
 		attr->enable_on_exec = attr->disabled && target->kind == TARGET_PROGRAM;
 		attr->exclude_guest |= !event->names_guest;
 		attr->mmap = attr->mmap2 = attr->build_id = i == 0;
 		attr->comm = attr->comm_exec = attr->task = i == 0;
-		set_rate(attr, options, frequency);
+		set_rate(attr, options, frequency, warnings);
 		limit_clock_rate(event, warnings);
 	}
 }

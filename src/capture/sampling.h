@@ -21,6 +21,8 @@ struct sampling_options {
 	bool sample_cpu;
 };
 
+MUST_CHECK struct error *sampling_check(const struct takt_events *events);
+
 /* The first event also carries the records of names, mappings, forks and exits. */
 void sampling_configure(struct takt_events *events, const struct sampling_options *options,
 			const struct target *target, struct warnings *warnings);

@@ -32,6 +32,7 @@ typedef VEC(struct spot) spot_list;
 
 struct watcher {
 	uint64_t sample_type;
+	struct map type_of_id; /* where an event's samples have other fields */
 	struct keeper *keeper;
 	struct record_counts counts;
 	struct arena storage;
@@ -167,11 +168,19 @@ static void see_address(struct watcher *watcher, uint32_t pid, uint64_t address)
 	}
 }
 
+void watcher_expect(struct watcher *watcher, uint64_t id, uint64_t sample_type)
+{
+	if (sample_type != watcher->sample_type)
+		map_put(&watcher->type_of_id, id, sample_type & INT32_MAX);
+}
+
 static void see_sample(struct watcher *watcher, struct cursor in, uint16_t misc)
 {
 	uint64_t type = watcher->sample_type;
-	if (type & PERF_SAMPLE_IDENTIFIER)
-		cursor_u64(&in);
+	if (type & PERF_SAMPLE_IDENTIFIER) {
+		uint32_t own = map_get(&watcher->type_of_id, cursor_u64(&in));
+		type = own == MAP_ABSENT ? type : own;
+	}
 	uint64_t ip = cursor_u64(&in);
 	uint32_t pid = cursor_u32(&in);
 	cursor_u32(&in);
@@ -260,6 +269,7 @@ void watcher_free(struct watcher *watcher)
 	VEC_FREE(&watcher->spots);
 	VEC_FREE(&watcher->earlier_spots);
 	map_free(&watcher->process_of_pid);
+	map_free(&watcher->type_of_id);
 	intern_free(&watcher->identities);
 	arena_free(&watcher->storage);
 	free(watcher);

@@ -15,6 +15,8 @@ struct watcher;
 
 /* All events share `sample_type` as far as the call chain. */
 NEVER_NULL struct watcher *watcher_new(uint64_t sample_type, struct keeper *keeper);
+/* Samples that bear `id` have these fields, which may differ from the first event's. */
+void watcher_expect(struct watcher *watcher, uint64_t id, uint64_t sample_type);
 /* Whole records, aligned to 8 bytes. */
 void watcher_see(struct watcher *watcher, const struct buffer *records);
 /* Call it after each pass over all rings. */

@@ -5,6 +5,7 @@ unit_tests = [
   'binary',
   'counters',
   'events',
+  'events_sysfs',
   'render',
   'report',
   'spaces',
