@@ -121,7 +121,12 @@ static int add_tracepoint(struct parser *parser, const char *system, const char 
 	snprintf(path, sizeof(path), "%s:%s", system, name);
 	struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
 					.config = strtoull(id, NULL, 10) };
-	return takt_events_add(parser->events, attr, path);
+	struct takt_events *events = parser->events;
+	int result = takt_events_add(events, attr, path);
+	if (!result)
+		snprintf(events->items[events->count - 1].tracepoint, TAKT_EVENT_NAME_SIZE, "%s/%s",
+			 system, name);
+	return result;
 }
 
 typedef int match_visitor(struct parser *parser, const char *other, const char *match);

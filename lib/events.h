@@ -39,6 +39,7 @@ struct takt_event {
 	bool continues;	  /* what was typed for the event before also matched this further PMU */
 	double scale;	  /* a count times this is in `unit` */
 	char unit[32];
+	char tracepoint[TAKT_EVENT_NAME_SIZE]; /* SYSTEM/NAME, whatever `name` is */
 };
 
 /* All zeros is empty. */

@@ -58,11 +58,10 @@ struct error *tracing_data_collect(const struct takt_events *events, struct buff
 	for (size_t i = 0; i < events->count; i++) {
 		if (events->items[i].attr.type != PERF_TYPE_TRACEPOINT)
 			continue;
-		const char *system = events->items[i].name;
-		int system_length = (int)strcspn(system, ":");
-		const char *name = system + system_length + 1;
-		AUTO_FREE char *path = xasprintf("%.*s/%.*s/format", system_length, system,
-						 (int)strcspn(name, ":"), name);
+		if (!events->items[i].tracepoint[0])
+			return error_new("cannot record a tracepoint by its number\n"
+					 "Name it, as in sched:sched_switch.");
+		AUTO_FREE char *path = xasprintf("%s/format", events->items[i].tracepoint);
 		intern_string(&formats, path);
 	}
 	if (!formats.keys.count)

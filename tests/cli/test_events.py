@@ -1,9 +1,10 @@
 """Event syntax in takt record, checked against perf and against workloads of known shape."""
 
+import os
 import re
 import struct
 
-from support import Case, needs, needs_recording
+from support import TAKT, Case, needs, needs_recording, needs_root
 
 
 @needs_recording
@@ -43,6 +44,21 @@ class Events(Case):
     def test_an_event_is_sampled_only_on_its_pmus_cpus(self):
         self.software_pmu(cpus="8000")
         self.assertIn("none of the", self.takt("record", "-e", "touch", "true", status=1).stderr)
+
+    @needs_root
+    def test_a_tracepoint_takes_terms(self):
+        self.takt("record", "-e", "Sched:sched_process_exec/name=starts/", "sh", "-c", "exec env")
+        event = self.report()["events"][0]
+        self.assertEqual((event["name"], event["samples"]), ("starts", 2))
+
+    @needs_root
+    def test_a_pmus_cpus_alone_give_samples(self):
+        first = min(os.sched_getaffinity(0))
+        self.software_pmu(cpus=str(first))
+        for cpu in {first, max(os.sched_getaffinity(0))}:
+            self.run_program("taskset", "-c", cpu, TAKT, "record", "-c", 1, "-e", "touch", "true")
+            samples = sum(event["samples"] for event in self.report()["events"])
+            self.assertEqual(samples > 0, cpu == first)
 
     def test_a_chips_event_cannot_follow_a_task(self):
         self.software_pmu(cpumask="0")
