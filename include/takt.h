@@ -131,6 +131,58 @@ TAKT_API const char *takt_last_error(void);
 
 /* ---- Regions ---- */
 
+/*
+ * Measures from here to the end of the enclosing block, however it is left, when the program runs
+ * under `takt regions`. Otherwise it tests one variable. Regions nest, and those with equal names
+ * are one. The name is copied, so it may be built at run time. errno is left alone.
+ */
+#define TAKT_REGION(name)                                                                   \
+	__attribute__((cleanup(takt_region_leave_scope), unused)) const uint64_t TAKT_JOIN( \
+		takt_region_scope_, __COUNTER__) = takt_region_enter_scope(name)
+
+/* For a region that is not a block. An end closes the calling thread's latest begin. */
+TAKT_API void takt_region_begin(const char *name);
+TAKT_API void takt_region_end(void);
+
+/*
+ * Does now what the calling thread's first region would, and sets memory aside for it. After that,
+ * under --no-cpu-time, its regions make no system call. Returns 0, also when off, or -errno.
+ */
+TAKT_API int takt_region_attach(void);
+
+/* What the macros are made of. A binding for another language can use the first three. */
+extern __attribute__((visibility("default"))) int takt_regions_on;
+TAKT_API uint64_t takt_region_enter(const char *name); /* a token to leave with, or 0 for none */
+TAKT_API void takt_region_leave(uint64_t token);
+
+static inline uint64_t takt_region_enter_scope(const char *name)
+{
+	return __builtin_expect(takt_regions_on, 0) ? takt_region_enter(name) : 0;
+}
+
+static inline void takt_region_leave_scope(const uint64_t *token)
+{
+	if (__builtin_expect(*token != 0, 0))
+		takt_region_leave(*token);
+}
+
+static inline void takt_region_begin_if_on(const char *name)
+{
+	if (__builtin_expect(takt_regions_on, 0))
+		takt_region_begin(name);
+}
+
+static inline void takt_region_end_if_on(void)
+{
+	if (__builtin_expect(takt_regions_on, 0))
+		takt_region_end();
+}
+
+#define takt_region_begin(name) takt_region_begin_if_on(name)
+#define takt_region_end() takt_region_end_if_on()
+#define TAKT_JOIN(left, right) TAKT_JOIN_EXPANDED(left, right)
+#define TAKT_JOIN_EXPANDED(left, right) left##right
+
 #ifdef __cplusplus
 }
 #endif

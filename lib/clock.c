@@ -42,6 +42,7 @@ static pthread_key_t exit_key;
 static bool has_exit_key;
 static int32_t open_watches; /* a hint: after a fork it may be off either way */
 static uint32_t last_close_ms;
+static bool is_patched_by_others;
 
 /* Not through libc, whose clock_gettime() the preload library replaces. */
 static uint64_t kernel_ns(void)
@@ -154,6 +155,7 @@ static int32_t price_of_watch(const struct thread_clock *clock)
 	if (clock->reason > TAKT_CLOCK_MANY_SWITCHES)
 		return RETRY_COSTS;
 	bool is_patched =
+		__atomic_load_n(&is_patched_by_others, __ATOMIC_RELAXED) ||
 		__atomic_load_n(&open_watches, __ATOMIC_RELAXED) > 0 ||
 		coarse_ms() - __atomic_load_n(&last_close_ms, __ATOMIC_RELAXED) < STAYS_PATCHED_MS;
 	return is_patched ? OPENING_COSTS : FIRST_OPENING_COSTS;
@@ -273,6 +275,25 @@ uint64_t takt_clock_read_slowly(void)
 	COMPILER_BARRIER(); /* as above */
 	clock->in_use = false;
 	return ns;
+}
+
+void takt_clock_watch_now(void)
+{
+	struct thread_clock *clock = &takt_thread_clock;
+	takt_clock_read_slowly(); /* forgets a parent's watch */
+	if (clock->in_use || clock->watch)
+		return;
+	clock->in_use = true;
+	COMPILER_BARRIER(); /* pairs with a signal handler's test of `in_use` */
+	clock->reason = start_watching(clock);
+	clock->balance_ns = MAX_SAVINGS;
+	COMPILER_BARRIER(); /* as above */
+	clock->in_use = false;
+}
+
+void takt_clock_assume_cheap_watch(void)
+{
+	__atomic_store_n(&is_patched_by_others, true, __ATOMIC_RELAXED);
 }
 
 uint64_t takt_thread_cpu_ns(void)

@@ -34,16 +34,24 @@ extern TAKT_THREAD_LOCAL struct thread_clock takt_thread_clock
 
 uint64_t takt_clock_read_slowly(void);
 
-static inline uint64_t takt_clock_read(void)
+/* Opens the calling thread's watch without waiting for reads that would repay it. */
+void takt_clock_watch_now(void);
+
+/* Says that another process holds an event open, which makes opening a watch quick. */
+void takt_clock_assume_cheap_watch(void);
+
+/* Gives the CPU time and the counter reading behind it, or false if that needs the kernel. */
+static inline bool takt_clock_read_quickly(uint64_t *cpu_ns, uint64_t *now)
 {
 	struct thread_clock *clock = &takt_thread_clock;
 	if (TAKT_UNLIKELY(clock->in_use))
-		return takt_clock_read_slowly();
+		return false;
 	clock->in_use = true;
 	COMPILER_BARRIER(); /* pairs with a signal handler's test of `in_use` */
 	if (TAKT_LIKELY(clock->watch && takt_fork_epoch_is_current(clock->fork_epoch))) {
 		/* Ticks first: a switch after them shows in the watch, and does no harm. */
-		uint64_t ticks = arch_ticks() - clock->anchor_ticks;
+		*now = arch_ticks();
+		uint64_t ticks = *now - clock->anchor_ticks;
 		if (TAKT_LIKELY(__atomic_load_n(clock->watch, __ATOMIC_RELAXED) ==
 					clock->watch_seen &&
 				ticks < clock->valid_ticks)) {
@@ -55,10 +63,18 @@ static inline uint64_t takt_clock_read(void)
 			clock->saved_reads++;
 			COMPILER_BARRIER(); /* as above */
 			clock->in_use = false;
-			return ns;
+			*cpu_ns = ns;
+			return true;
 		}
 	}
 	COMPILER_BARRIER(); /* as above */
 	clock->in_use = false;
-	return takt_clock_read_slowly();
+	return false;
+}
+
+static inline uint64_t takt_clock_read(void)
+{
+	uint64_t ns;
+	uint64_t ticks;
+	return TAKT_LIKELY(takt_clock_read_quickly(&ns, &ticks)) ? ns : takt_clock_read_slowly();
 }

@@ -18,6 +18,8 @@ lib_sources = clock_sources + files(
   'events.c',
   'pmu.c',
   'refusal.c',
+  'region_store.c',
+  'regions.c',
   'tracefs.c',
 )
 

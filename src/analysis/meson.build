@@ -1,6 +1,8 @@
 core_sources += files(
   'call_tree.c',
   'grouping.c',
+  'histogram.c',
+  'regions.c',
   'report.c',
   'sort_keys.c',
 )

@@ -5,6 +5,8 @@ core_sources += files(
   'open.c',
   'recorder.c',
   'refusal.c',
+  'region_reader.c',
+  'region_run.c',
   'repeats.c',
   'ring.c',
   'sampler.c',

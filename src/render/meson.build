@@ -3,6 +3,7 @@ core_sources += files(
   'calls_text.c',
   'csv.c',
   'json.c',
+  'regions.c',
   'report_data.c',
   'report_text.c',
   'script.c',
@@ -10,6 +11,7 @@ core_sources += files(
   'script_hardware.c',
   'script_names.c',
   'table.c',
+  'trace.c',
   'units.c',
   'window.c',
 )

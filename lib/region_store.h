@@ -1,0 +1,28 @@
+/* The program's side of the shared memory. Only connecting and attaching make system calls. */
+#pragma once
+
+#include "lib/region_memory.h"
+
+struct region_store {
+	struct region_header *header;
+	struct region_settings settings;
+};
+
+extern struct region_store takt_store __attribute__((visibility("hidden")));
+
+static inline void *store_at(size_t ref)
+{
+	return (char *)takt_store.header + ref;
+}
+
+/* False unless the program runs under a `takt regions` of this version. */
+bool takt_store_connect(void);
+
+/* These give NULL or 0 when the memory is full. */
+struct region_thread *takt_store_attach(void);
+region_ref takt_store_allocate(struct region_thread *thread, size_t size);
+region_ref takt_store_find_cell(struct region_thread *thread, const char *name);
+struct region_page *takt_store_take_page(struct region_thread *thread);
+
+/* Sets memory aside for the thread and touches it, so that using it takes no page fault. */
+void takt_store_reserve(struct region_thread *thread);

@@ -1,0 +1,60 @@
+#include "cli/result_file.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <sys/stat.h>
+
+/* These may lead to a regular file, which someone else has open and which must stay in place. */
+static bool names_stream(const char *name)
+{
+	return fnmatch("@(/dev/std*|/dev/tty*|/dev/pts/*|/dev/fd/*|/proc/*/fd/*)", name,
+		       FNM_EXTMATCH) == 0;
+}
+
+static struct error *open_destination(struct result_file *file)
+{
+	file->destination = DESTINATION_NONE;
+	file->has_destination = true;
+	TRY(destination_open(&file->destination, file->name));
+	if (file->destination.path) {
+		mode_t mask = umask(0);
+		umask(mask);
+		struct stat earlier;
+		fchmod(file->destination.fd, stat(file->name, &earlier) == 0
+						     ? earlier.st_mode & DEFFILEMODE
+						     : DEFFILEMODE & ~mask);
+	}
+	file->out.file = fdopen(file->destination.fd, "w");
+	if (file->out.file)
+		file->destination.fd = -1;
+	return NULL;
+}
+
+struct error *result_file_open(struct result_file *file, const char *name)
+{
+	file->name = name ? name : "standard error";
+	if (!name || strcmp(name, "-") == 0)
+		file->out.file = name ? stdout : stderr;
+	else if (names_stream(name))
+		file->out.file = fopen(name, "ae");
+	else
+		TRY(open_destination(file));
+	return file->out.file ? NULL : error_errno("cannot write to %s", file->name);
+}
+
+struct error *result_file_commit(struct result_file *file)
+{
+	output_flush(&file->out);
+	if (fflush(file->out.file) != 0 || ferror(file->out.file))
+		return error_errno("cannot write to %s", file->name);
+	return file->has_destination ? destination_commit(&file->destination) : NULL;
+}
+
+void result_file_close(struct result_file *file)
+{
+	if (file->out.file && file->out.file != stdout && file->out.file != stderr)
+		fclose(file->out.file);
+	if (file->has_destination)
+		destination_close(&file->destination);
+	buffer_free(&file->out.text);
+}
