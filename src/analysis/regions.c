@@ -90,16 +90,9 @@ bool region_has_percentiles(const struct region_row *row)
 	return row->calls && !row->lacks_buckets;
 }
 
-bool region_has_value(const struct regions *regions, const struct region_row *row, size_t event)
+bool region_has_values(const struct region_row *row)
 {
-	/* These happen only in the kernel, so without its share they would always read 0. */
-	const struct perf_event_attr *attr = &regions->options->events.items[event].attr;
-	bool needs_kernel = attr->type == PERF_TYPE_SOFTWARE &&
-			    (attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-			     attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-			     attr->config == PERF_COUNT_SW_CGROUP_SWITCHES);
-	return row->calls && !row->lacks_values &&
-	       !(needs_kernel && regions->outcome.losses.is_user_only);
+	return row->calls && !row->lacks_values;
 }
 
 void regions_free(struct regions *regions)

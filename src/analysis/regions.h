@@ -40,4 +40,4 @@ void regions_free(struct regions *regions);
 
 /* Whether the row's figures are known. */
 bool region_has_percentiles(const struct region_row *row);
-bool region_has_value(const struct regions *regions, const struct region_row *row, size_t event);
+bool region_has_values(const struct region_row *row);

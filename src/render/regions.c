@@ -71,7 +71,7 @@ static struct figure figure_at(const struct regions *regions, const struct regio
 		return (struct figure){ row->durations.max, has_calls };
 	default:
 		return (struct figure){ row->values[column - COLUMN_EVENTS],
-					region_has_value(regions, row, column - COLUMN_EVENTS) };
+					region_has_values(row) };
 	}
 }
 
@@ -192,6 +192,7 @@ static void write_json(struct output *out, const struct regions *regions)
 	json_unsigned(&json, "uncounted", losses->uncounted);
 	json_unsigned(&json, "stray_ends", losses->stray_ends);
 	json_bool(&json, "user_only", losses->is_user_only);
+	json_text(&json, "counter_error", losses->counter_error[0] ? losses->counter_error : NULL);
 	json_begin_array(&json, "regions");
 	for (size_t index = 0; index < regions->rows.count;) {
 		const struct region_row *row = &regions->rows.items[index++];

@@ -131,9 +131,8 @@ class Regions(Case):
     @needs_recording
     def test_counters(self):
         for takt in self.takt, self.takt_as_user:
-            row = self.measure("faults", "-e", "page-faults,cs", "--no-cpu-time", takt=takt)["touch"]
+            row = self.measure("faults", "-e", "page-faults", "--no-cpu-time", takt=takt)["touch"]
             self.assertAlmostEqual(row["counters"]["page-faults"], 101, delta=1)
-            self.assertEqual(row["counters"]["cs"] is None, self.json["user_only"])
             self.assertIn("system call", self.result.stderr)
 
     @needs_recording
@@ -161,7 +160,7 @@ class Regions(Case):
                          *flags[:6])
 
     def test_off(self):
-        for value in "", "x", "1:0:0":
+        for value in "", "x", f"{os.getpid()}:0:0":
             result = self.run_program(self.cases, "family", env=dict(self.env, TAKT_REGIONS=value))
             self.assertEqual(result.stdout + result.stderr, "")
 
