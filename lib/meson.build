@@ -7,15 +7,18 @@ clock_sources = files(
   'switch_watch.c',
   'ticks.c',
 )
-lib_sources = clock_sources + files(
+subdir('models')
+lib_sources = clock_sources + model_sources + files(
   'counters.c',
   'counters_error.c',
   'counters_plan.c',
   'counters_reader.c',
+  'cpu_id.c',
   'event_names.c',
   'event_sysfs.c',
   'event_terms.c',
   'events.c',
+  'model.c',
   'pmu.c',
   'refusal.c',
   'region_store.c',

@@ -6,6 +6,7 @@ core_dependencies = []
 subdir('base')
 subdir('perfdata')
 subdir('binary')
+subdir('events')
 subdir('capture')
 subdir('timeline')
 subdir('profile')

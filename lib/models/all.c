@@ -1,0 +1,21 @@
+#include "lib/model.h"
+
+/* The first that matches a CPU is taken. Each is takt_model_NAME, in its family's file. */
+/* clang-format off */
+#define FOR_EACH_MODEL(X) \
+	/* Intel */ \
+	\
+	/* AMD */ \
+	\
+	/* Arm */ \
+	\
+	/* IBM */ \
+	/* end */
+/* clang-format on */
+
+#define DECLARE(name) extern const struct takt_model takt_model_##name;
+#define ADDRESS(name) &takt_model_##name,
+
+FOR_EACH_MODEL(DECLARE)
+
+const struct takt_model *const takt_models[] = { FOR_EACH_MODEL(ADDRESS) NULL };

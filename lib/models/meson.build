@@ -1,0 +1,10 @@
+model_sources = files(
+  'all.c',
+  # Intel
+
+  # AMD
+
+  # Arm
+
+  # IBM
+)
