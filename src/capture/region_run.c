@@ -26,25 +26,32 @@ static uint64_t monotonic_ns(void)
 	return timespec_ns(now);
 }
 
-/* Opens the events here first, so that a refusal comes before the program runs. */
-static struct error *try_events(const struct region_options *options, struct warnings *warnings)
+/*
+ * Opens the events here first, so that a refusal comes before the program runs. They stay open, or
+ * the kernel would patch its code each time that a thread opens or closes the only one.
+ */
+static struct error *try_events(const struct region_options *options, struct warnings *warnings,
+				struct takt_counters **set)
 {
 	const struct takt_events *events = &options->events;
 	if (!events->count)
 		return NULL;
 	if (events->count > REGION_MAX_EVENTS)
 		return error_usage("regions can count %d events at most", REGION_MAX_EVENTS);
-	struct takt_counters *set;
-	if (takt_counters_open_encoded(&set, events->items, events->count, NULL) != 0)
+	if (takt_counters_open_encoded(set, events->items, events->count, NULL) != 0)
 		return error_new("%s", takt_last_error());
-	int way = takt_counters_way(set);
+	int way = takt_counters_way(*set);
 	if (options->no_cpu_time && way > TAKT_COUNTERS_REGISTER)
 		warnings_add(warnings,
 			     "these events take a system call at each begin and end, "
 			     "despite --no-cpu-time\n%s",
 			     takt_counters_way_text(way));
-	takt_counters_close(set);
 	return NULL;
+}
+
+static void close_counters(struct takt_counters **set)
+{
+	takt_counters_close(*set);
 }
 
 static struct region_settings settle(const struct region_options *options)
@@ -116,7 +123,8 @@ struct error *region_run(const struct region_options *options, char **program,
 			 struct region_visitor visitor, struct warnings *warnings,
 			 struct region_outcome *outcome)
 {
-	TRY(try_events(options, warnings));
+	AUTO(close_counters) struct takt_counters *set = NULL;
+	TRY(try_events(options, warnings, &set));
 	struct region_reader reader = { .settings = settle(options), .visitor = visitor };
 	if (options->no_cpu_time && !reader.settings.tick_scale)
 		warnings_add(warnings, "there is no stable cycle counter, so wall time comes from "

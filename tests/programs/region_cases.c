@@ -190,12 +190,14 @@ static void silent(void)
 static void on_alarm(__attribute__((unused)) int number)
 {
 	repeat("handler", 1);
-	write(STDOUT_FILENO, "x", 1) == 1 ? (void)0 : abort();
+	if (write(STDOUT_FILENO, "x", 1) != 1)
+		abort();
 }
 
 static void signals(void)
 {
-	signal(SIGALRM, on_alarm);
+	takt_region_attach();
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = on_alarm }, NULL);
 	ualarm(200, 200);
 	repeat("work", 500000);
 	signal(SIGALRM, SIG_IGN);
