@@ -3,7 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "binary/lines.h"
+#include "base/lines.h"
 #include "binary/loading.h"
 
 enum {
@@ -135,7 +135,7 @@ enum binary_state load_jit_map(struct binary *binary)
 				      strerror(errno));
 
 	struct symbol_table *table = &binary->own.table;
-	char *rest = lines_start(&content);
+	char *rest = lines_start(buffer_string(&content));
 	for (char *line; (line = lines_next(&rest));)
 		parse_line(line, table);
 	if (content.size && !table->symbols.count)

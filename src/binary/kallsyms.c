@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 
 #include "base/file.h"
+#include "base/lines.h"
 #include "binary/cache.h"
-#include "binary/lines.h"
 
 #define STORED_MAGIC "TAKTKS01"
 
@@ -106,7 +106,7 @@ bool kallsyms_parse(const char *path, struct kallsyms *out)
 	AUTO(buffer_free) struct buffer content = { 0 };
 	if (!file_read(path, TEXT_MAX, &content))
 		return false;
-	char *rest = lines_start(&content);
+	char *rest = lines_start(buffer_string(&content));
 	for (char *line; (line = lines_next(&rest));)
 		parse_line(line, out);
 	if (!out->table.symbols.count) {

@@ -1,10 +1,10 @@
 /* The symbols of the running kernel. Reading /proc/kallsyms is slow, so it is done once. */
 #include "base/file.h"
+#include "base/lines.h"
 #include "binary/cache.h"
 #include "binary/identity.h"
 #include "binary/kallsyms.h"
 #include "binary/keep.h"
-#include "binary/lines.h"
 
 #define KALLSYMS "/proc/kallsyms"
 
@@ -23,7 +23,7 @@ static void list_modules(module_list *out)
 	AUTO(buffer_free) struct buffer content = { 0 };
 	if (!file_read("/proc/modules", 16 << 20, &content))
 		return;
-	char *rest = lines_start(&content);
+	char *rest = lines_start(buffer_string(&content));
 	for (const char *line; (line = lines_next(&rest));) {
 		const char *address = strstr(line, " 0x");
 		struct kernel_module module = { .start =

@@ -9,6 +9,7 @@ unit_tests = [
   'regions',
   'render',
   'report',
+  'counter_csv',
   'formula',
   'spaces',
   'tracepoint',

@@ -1,12 +1,11 @@
-/* Lines of text that start with hexadecimal numbers, as in kallsyms and JIT maps. */
+/* Lines of text, however they were saved. */
 #pragma once
 
 #include "base/buffer.h"
 
 /* The text of a file, less its byte-order mark. */
-static inline char *lines_start(struct buffer *content)
+static inline char *lines_start(char *text)
 {
-	char *text = buffer_string(content);
 	return strncmp(text, "\xef\xbb\xbf", 3) == 0 ? text + 3 : text;
 }
 
