@@ -77,7 +77,8 @@ TAKT_API int takt_counters_open(struct takt_counters **out, const char *events,
 				const struct takt_counters_opts *opts);
 
 /*
- * The calling thread's totals since it attached, one value per event, in the order named.
+ * The calling thread's totals since it attached, one value per name, in the order named.
+ * A name that matches several tracepoints or kinds of core gives their sum.
  * Any thread may call it, and once attached, its signal handlers too.
  * Fails with -EBUSY, for good, once the thread's counters have lost the hardware.
  */
@@ -105,7 +106,7 @@ TAKT_API size_t takt_counters_count(const struct takt_counters *counters);
 /* An event's name, valid until the set is closed, or NULL past the last. */
 TAKT_API const char *takt_counters_name(const struct takt_counters *counters, size_t index);
 
-/* 1 if the kernel's share was left out for lack of permission. Those events' names end in `u`. */
+/* 1 if the kernel's share was left out for lack of permission. Names, but for name=, gain `u`. */
 TAKT_API int takt_counters_user_only(const struct takt_counters *counters);
 
 /* Which way a thread reads a set. All but the first mean read(), and say why. */

@@ -37,6 +37,7 @@ static int setup_error;
 static const struct counters_cache no_cache = { .set = &no_cache };
 static TAKT_THREAD_LOCAL const struct counters_slot *last_slots = no_cache.slots;
 static TAKT_THREAD_LOCAL struct attachment *own;
+static TAKT_THREAD_LOCAL bool is_exiting, has_ended;
 
 static struct takt_counters *set_of(const struct attachment *attachment)
 {
@@ -103,6 +104,13 @@ static void free_own(bool all)
 
 static void on_thread_exit(__attribute__((unused)) void *unused)
 {
+	/* Waits a round, so that the program's own destructors can still read their totals. */
+	if (!is_exiting && pthread_setspecific(exit_key, &own) == 0) {
+		is_exiting = true;
+		return;
+	}
+	has_ended = true;
+	COMPILER_BARRIER();
 	enter();
 	free_own(true);
 	leave();
@@ -164,6 +172,11 @@ static int attach(struct takt_counters *set)
 /* The calling thread's reader, or NULL with `result` set. */
 static struct counters_reader *reader_of(struct takt_counters *set, int *result)
 {
+	/* Attaching again would count from zero, and in a signal handler could deadlock. */
+	if (has_ended) {
+		*result = takt_fail(ESRCH, "the thread is exiting, and its counters are closed");
+		return NULL;
+	}
 	for (struct attachment *each = own; each; each = each->next_of_thread)
 		if (set_of(each) == set && takt_fork_epoch_is_current(each->epoch))
 			return &each->reader;
@@ -236,8 +249,8 @@ static int check_options(const struct takt_counters_opts *opts)
 			  : 0;
 }
 
-int takt_counters_open_encoded(struct takt_counters **out, const struct takt_event *events,
-			       size_t count, const struct takt_counters_opts *opts)
+static int open_set(struct takt_counters **out, const struct takt_event *events, size_t count,
+		    const char *text, const struct takt_counters_opts *opts)
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	*out = NULL;
@@ -250,7 +263,7 @@ int takt_counters_open_encoded(struct takt_counters **out, const struct takt_eve
 	struct takt_counters *set = malloc(sizeof(*set));
 	if (!set)
 		return takt_fail_for_memory();
-	result = takt_plan_make(&set->plan, events, count,
+	result = takt_plan_make(&set->plan, events, count, text,
 				opts && (opts->flags & TAKT_COUNTERS_MULTIPLEX));
 	if (!result)
 		result = takt_counters_attach(set);
@@ -259,6 +272,12 @@ int takt_counters_open_encoded(struct takt_counters **out, const struct takt_eve
 	else
 		*out = set;
 	return result;
+}
+
+int takt_counters_open_encoded(struct takt_counters **out, const struct takt_event *events,
+			       size_t count, const struct takt_counters_opts *opts)
+{
+	return open_set(out, events, count, NULL, opts);
 }
 
 int takt_counters_open(struct takt_counters **out, const char *events,
@@ -270,7 +289,7 @@ int takt_counters_open(struct takt_counters **out, const char *events,
 	if (result)
 		takt_fail(-result, "%s", parsed.error);
 	else
-		result = takt_counters_open_encoded(out, parsed.items, parsed.count, opts);
+		result = open_set(out, parsed.items, parsed.count, events, opts);
 	takt_events_free(&parsed);
 	return result;
 }

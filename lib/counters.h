@@ -5,6 +5,6 @@
 
 #include "lib/events.h"
 
-/* As takt_counters_open(). It copies `events`. */
+/* As takt_counters_open(). It copies `events`, and gives a value for each. */
 int takt_counters_open_encoded(struct takt_counters **out, const struct takt_event *events,
 			       size_t count, const struct takt_counters_opts *opts);

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -50,15 +51,11 @@ static bool is_core(const struct counters_cpu *cpu, const struct perf_event_attr
 	return is_generic(attr) || attr->type == PERF_TYPE_RAW;
 }
 
-/* Intel's performance cores have the raw type as their own, so only the name tells. */
 static bool is_for_every_kind(const struct takt_event *event)
 {
 	if (is_generic(&event->attr))
 		return !(event->attr.config >> PERF_PMU_TYPE_SHIFT);
-	if (event->attr.type != PERF_TYPE_RAW || event->name[0] != 'r')
-		return false;
-	char after = event->name[1 + strspn(event->name + 1, "0123456789abcdefABCDEFx")];
-	return after == '\0' || after == ':';
+	return event->attr.type == PERF_TYPE_RAW && !event->pmu[0];
 }
 
 static bool is_fraction(const struct counters_cpu *cpu, const struct perf_event_attr *attr)
@@ -171,12 +168,16 @@ int takt_plan_arrange(struct counters_plan *plan, const struct counters_cpu *cpu
 		free(all.items);
 		return takt_fail_for_memory();
 	}
+	size_t values = 0;
 	for (size_t i = 0; i < plan->event_count; i++) {
+		if (!plan->events[i].continues)
+			memmove(&plan->events[values++], &plan->events[i], sizeof(*plan->events));
 		if (plan->is_hybrid && is_for_every_kind(&plan->events[i]))
-			add_for_each_kind(&all, i);
+			add_for_each_kind(&all, values - 1);
 		else
-			add(&all, i, plan->events[i].attr);
+			add(&all, values - 1, plan->events[i].attr);
 	}
+	plan->event_count = values;
 	lead_fractions(&all);
 	form_groups(&all);
 	free(all.items);
@@ -213,8 +214,14 @@ int takt_plan_open(const struct counters_plan *plan, size_t member, int leader_f
 	int fd = open_event(opened->attr, !plan->is_multiplexed, leader_fd);
 	if (fd >= 0)
 		return fd;
-	/* Each member has been opened on its own before. */
-	if (leader_fd >= 0 && (fd == -EINVAL || fd == -ENOSPC || fd == -E2BIG))
+	if (leader_fd >= 0 && fd == -E2BIG)
+		return takt_fail(ENOSPC,
+				 "%s makes too many events for the kernel to read together\n"
+				 "Name %zu at most, with all that wildcards match.",
+				 event->name, member - opened->leader);
+	/* It has been opened on its own before. */
+	if (leader_fd >= 0 && takt_event_needs_pmu(&opened->attr) &&
+	    (fd == -EINVAL || fd == -ENOSPC))
 		return takt_fail(ENOSPC,
 				 "%s does not fit on this CPU's counters beside the %zu before it\n"
 				 "Name fewer events, or let them take turns, outside braces, with "
@@ -260,20 +267,16 @@ static void note_user_only(struct counters_plan *plan, struct takt_event *event)
 		return;
 	event->attr.exclude_kernel = 1;
 	plan->is_user_only = true;
-	size_t length = strnlen(event->name, sizeof(event->name) - sizeof(":u"));
-	bool has_modifiers = event->attr.type != PERF_TYPE_TRACEPOINT && strpbrk(event->name, ":/");
-	snprintf(event->name + length, sizeof(":u"), has_modifiers ? "u" : ":u");
+	takt_event_show_modifiers(event, "u");
 }
 
 static int settle(struct counters_plan *plan, struct counters_member *member)
 {
 	struct takt_event *event = &plan->events[member->event];
 	bool direct = plan->way == TAKT_COUNTERS_REGISTER;
-	if (member->attr.exclude_kernel && takt_event_only_in_kernel(&event->attr))
-		return takt_fail(EINVAL,
-				 "%s would always read 0: it happens only in the kernel\n"
-				 "Name it without the modifier.",
-				 event->name);
+	/* It has one form only, and closing a trial would wait for an RCU grace period. */
+	if (member->attr.type == PERF_TYPE_TRACEPOINT)
+		return 0;
 	int result = try_forms(member, event, direct);
 	if ((result == -EACCES || result == -EPERM) && !event->names_privilege &&
 	    !takt_event_only_in_kernel(&event->attr)) {
@@ -311,8 +314,65 @@ static int settle_all(struct counters_plan *plan, const struct counters_cpu *cpu
 	return 0;
 }
 
+static int check_events(const struct takt_event *events, size_t count)
+{
+	for (const struct takt_event *event = events; event < events + count; event++) {
+		if (event->has_cpumask)
+			return takt_fail(EINVAL,
+					 "%s counts a whole chip or device, not a thread\n"
+					 "Name an event of the cores, or a software event.",
+					 event->name);
+		if (takt_event_reads_zero(event))
+			return takt_fail(EINVAL,
+					 "%s would always read 0: it happens only in the kernel\n"
+					 "Name it without the modifier.",
+					 event->name);
+	}
+	return 0;
+}
+
+/* Makes one event of the `count` that a name matched. */
+static int join_matches(struct takt_event *first, size_t count, const char *typed,
+			size_t kind_count)
+{
+	int length = (int)first->typed_length;
+	size_t on_cores = 0;
+	for (size_t i = 0; i < count; i++) {
+		first[i].continues = i > 0;
+		on_cores += first[i].on_core_pmu;
+	}
+	if (count > 1 && first->pmu[0] && on_cores < count)
+		return takt_fail(EINVAL, "%.*s is on several PMUs\nName one, as in %s.", length,
+				 typed, first->name);
+	if (on_cores && on_cores < kind_count &&
+	    strncasecmp(typed, first->pmu, strlen(first->pmu)) != 0)
+		return takt_fail(ENOENT,
+				 "some kinds of core in this CPU cannot count %.*s\n"
+				 "To count on one kind, name its PMU, as in %s/EVENT/.",
+				 length, typed, first->pmu);
+	if (count > 1 && !first->has_own_name)
+		snprintf(first->name, sizeof(first->name), "%.*s", length, typed);
+	return 0;
+}
+
+int takt_plan_join(struct counters_plan *plan, const char *text, size_t kind_count)
+{
+	struct takt_event *end = plan->events + plan->event_count;
+	int result = 0;
+	for (struct takt_event *first = plan->events, *next; !result && first < end; first = next) {
+		first->continues = false;
+		next = first + 1;
+		if (!text)
+			continue;
+		while (next < end && next->typed_at == first->typed_at)
+			next++;
+		result = join_matches(first, next - first, text + first->typed_at, kind_count);
+	}
+	return result;
+}
+
 int takt_plan_make(struct counters_plan *plan, const struct takt_event *events, size_t count,
-		   bool is_multiplexed)
+		   const char *text, bool is_multiplexed)
 {
 	*plan = (struct counters_plan){ .event_count = count, .is_multiplexed = is_multiplexed };
 	if (!count || count > TAKT_MAX_EVENTS)
@@ -327,7 +387,11 @@ int takt_plan_make(struct counters_plan *plan, const struct takt_event *events, 
 	struct counters_cpu cpu = { kinds, takt_core_pmus(NULL, pmus), arch_has_slots() };
 	for (size_t i = 0; i < cpu.kind_count; i++)
 		kinds[i] = pmus[i].type;
-	int result = takt_plan_arrange(plan, &cpu);
+	int result = check_events(events, count);
+	if (!result)
+		result = takt_plan_join(plan, text, cpu.kind_count);
+	if (!result)
+		result = takt_plan_arrange(plan, &cpu);
 	return result ? result : settle_all(plan, &cpu);
 }
 

@@ -8,7 +8,7 @@
 
 struct counters_member {
 	struct perf_event_attr attr;
-	size_t event;  /* the value that it adds to; on a hybrid CPU, several add to one */
+	size_t event;  /* the value that it adds to; several may add to one */
 	size_t leader; /* a member; those of a group are adjacent, and the first leads */
 	bool is_core;
 	bool is_hidden; /* needed by its group, and adds to nothing */
@@ -32,12 +32,18 @@ struct counters_cpu {
 	bool has_slots;
 };
 
-/* Sets `members` and `way` from `events` and `is_multiplexed`, without asking the kernel. */
+/*
+ * Sets `continues` on each event that adds to the value before it: one name in `text`, which the
+ * events were parsed from, gives one value. Without `text`, each event gives its own.
+ */
+int takt_plan_join(struct counters_plan *plan, const char *text, size_t kind_count);
+
+/* Sets `members` and `way`, and leaves one of `events` for each value, without the kernel. */
 int takt_plan_arrange(struct counters_plan *plan, const struct counters_cpu *cpu);
 
 /* Arranges `events` for this machine, in a form that its kernel accepts. Free it even on error. */
 int takt_plan_make(struct counters_plan *plan, const struct takt_event *events, size_t count,
-		   bool is_multiplexed);
+		   const char *text, bool is_multiplexed);
 void takt_plan_free(struct counters_plan *plan);
 
 /* Returns a descriptor for the calling thread, or -errno with a message. A leader is disabled. */

@@ -73,11 +73,17 @@ static int read_group(const struct counters_reader *reader, size_t leader, size_
 	if (got != (long)size || record->members[0].id != reader->sources[leader].id)
 		return takt_fail(EBADF, "the program has closed the counters' descriptors\n"
 					"Close the set, and open it again.");
-	for (size_t i = 0; i < count; i++)
-		if (!members[i].is_hidden)
-			add(totals, members[i].event,
-			    (struct takt_reading){ record->members[i].value, record->enabled_ns,
-						   record->running_ns });
+	size_t previous = SIZE_MAX;
+	for (size_t i = 0; i < count; i++) {
+		if (members[i].is_hidden)
+			continue;
+		/* What one wildcard matched runs side by side, so its time counts once. */
+		uint64_t running_ns = members[i].event == previous ? 0 : record->running_ns;
+		previous = members[i].event;
+		add(totals, previous,
+		    (struct takt_reading){ record->members[i].value, record->enabled_ns,
+					   running_ns });
+	}
 	return 0;
 }
 

@@ -24,6 +24,7 @@ enum {
 
 struct parser {
 	struct takt_events *events;
+	const char *text;
 	const char *at;
 	int tracefs;	   /* negative until a tracepoint needs it */
 	bool ignores_case; /* of tracepoints */
@@ -324,8 +325,20 @@ static int apply_plain_terms(struct parser *parser, size_t first, const struct t
 	return result;
 }
 
+static void note_typed(struct parser *parser, size_t first, const char *start)
+{
+	const char *end = parser->at;
+	while (strchr(TAKT_SPACES, end[-1]))
+		end--;
+	for (size_t i = first; i < parser->events->count; i++) {
+		parser->events->items[i].typed_at = (unsigned)(start - parser->text);
+		parser->events->items[i].typed_length = (unsigned)(end - start);
+	}
+}
+
 static int parse_event(struct parser *parser)
 {
+	const char *start = parser->at + strspn(parser->at, TAKT_SPACES);
 	char name[WORD_SIZE] = "";
 	int result = take_word(parser, name);
 	if (result)
@@ -342,7 +355,11 @@ static int parse_event(struct parser *parser)
 		result = parser->events->count > first
 				 ? apply_plain_terms(parser, first, &terms, tail)
 				 : takt_events_add_from_sysfs(parser->events, name, &terms, tail);
-	return result ? result : parse_modifiers(parser, first, tail[0] != '\0');
+	if (!result)
+		result = parse_modifiers(parser, first, tail[0] != '\0');
+	if (!result)
+		note_typed(parser, first, start);
+	return result;
 }
 
 static int parse_group(struct parser *parser)
@@ -372,7 +389,7 @@ static int parse_group(struct parser *parser)
 
 int takt_events_parse(struct takt_events *events, const char *text)
 {
-	struct parser parser = { .events = events, .at = text, .tracefs = -1 };
+	struct parser parser = { .events = events, .text = text, .at = text, .tracefs = -1 };
 	size_t before = events->count;
 	int result;
 	do

@@ -35,9 +35,11 @@ struct takt_event {
 
 	char pmu[TAKT_PMU_NAME_SIZE]; /* empty for an event that is tied to none */
 	bool on_core_pmu;
-	bool has_cpumask; /* to be opened only on the CPUs of `pmu`, and for no task */
-	bool continues;	  /* what was typed for the event before also matched this further PMU */
-	double scale;	  /* a count times this is in `unit` */
+	bool has_cpumask;  /* to be opened only on the CPUs of `pmu`, and for no task */
+	bool continues;	   /* what was typed for the event before also matched this further PMU */
+	unsigned typed_at; /* where in the parsed text; all that one name matched share it */
+	unsigned typed_length;
+	double scale; /* a count times this is in `unit` */
 	char unit[32];
 	char tracepoint[TAKT_EVENT_NAME_SIZE]; /* SYSTEM/NAME, whatever `name` is */
 };

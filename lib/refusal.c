@@ -36,6 +36,16 @@ bool takt_event_only_in_kernel(const struct perf_event_attr *attr)
 		 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
 }
 
+bool takt_event_reads_zero(const struct takt_event *event)
+{
+	/* These are given the program's registers: system calls, and the usual names of uprobes. */
+	static const char *const in_user_mode[] = { "syscalls/", "uprobes/", "probe_", "sdt_" };
+	for (size_t i = 0; i < sizeof(in_user_mode) / sizeof(*in_user_mode); i++)
+		if (strncmp(event->tracepoint, in_user_mode[i], strlen(in_user_mode[i])) == 0)
+			return false;
+	return event->attr.exclude_kernel && takt_event_only_in_kernel(&event->attr);
+}
+
 __attribute__((format(printf, 1, 2))) static struct takt_refusal say(const char *format, ...)
 {
 	struct takt_refusal refusal;

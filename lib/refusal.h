@@ -19,3 +19,5 @@ long takt_kernel_setting(const char *name, long fallback);
 bool takt_event_needs_pmu(const struct perf_event_attr *attr);
 /* Such an event would read 0 with the kernel left out. */
 bool takt_event_only_in_kernel(const struct perf_event_attr *attr);
+/* Whether it leaves the kernel out, although it happens nowhere else. */
+bool takt_event_reads_zero(const struct takt_event *event);

@@ -8,7 +8,7 @@ from guest import GuestCase
 from support import NOBODY, PARANOID, PROGRAMS, ROOT, Case, needs_recording, needs_root
 from test_clock import CC, FLAGS, LIB, SANITIZER, plain_only
 
-ANYWHERE = ["software", "closing", "forks", "mistakes"]
+ANYWHERE = ["software", "closing", "forks", "mistakes", "destructors"]
 HARDWARE = ["exact", "competing", "raw_fork", "mixed", "too_many", "multiplexed"]
 DEVICES = Path("/sys/bus/event_source/devices")
 needs_pmu = unittest.skipUnless(
@@ -34,6 +34,10 @@ class Counters(Case):
 
     def test_software_events(self):
         self.check(*ANYWHERE)
+
+    @needs_root
+    def test_tracepoint_wildcard(self):
+        self.check("tracepoints")
 
     @plain_only
     @unittest.skipUnless(PARANOID == 2, "kernel.perf_event_paranoid is not 2")

@@ -93,7 +93,8 @@ static void spin(uint64_t turns)
 #endif
 }
 
-static void fault(uint64_t pages)
+/* A sanitizer's shadow of the pages would fault too. */
+__attribute__((no_sanitize("address", "thread"))) static void fault(uint64_t pages)
 {
 	size_t size = pages * getpagesize();
 	volatile char *memory =
@@ -176,6 +177,49 @@ static void closing(void)
 	}
 }
 
+static pthread_key_t late_key;
+
+static void read_late(void *round)
+{
+	uint64_t value = 0;
+	int result = takt_counters_read(shared, &value);
+	if (round == &late_key) {
+		CHECK(result == 0 && value >= 300);
+		pthread_setspecific(late_key, &shared);
+	} else {
+		CHECK(result == -ESRCH || (result == 0 && value >= 300));
+	}
+}
+
+static void *exit_with_key(__attribute__((unused)) void *unused)
+{
+	check_faults(shared);
+	pthread_setspecific(late_key, &late_key);
+	return NULL;
+}
+
+static void destructors(void)
+{
+	shared = open_set("page-faults", 0);
+	CHECK(pthread_key_create(&late_key, read_late) == 0);
+	in_threads(exit_with_key, NULL);
+	takt_counters_close(shared);
+}
+
+static void tracepoints(void)
+{
+	struct takt_counters *set = open_set("syscalls:sys_*_getppid:u , page-faults", 0);
+	CHECK(takt_counters_count(set) == 2);
+	CHECK(strcmp(takt_counters_name(set, 0), "syscalls:sys_*_getppid:u") == 0);
+	for (int i = 0; i < 7; i++)
+		syscall(SYS_getppid);
+	struct takt_reading readings[2];
+	CHECK(takt_counters_read_timed(set, readings) == 0);
+	CHECK(readings[0].value == 14 && readings[0].running_ns == readings[1].running_ns);
+	takt_counters_close(set);
+	CHECK(takt_counters_open(&set, "sched:sched_switch:u", NULL) == -EINVAL);
+}
+
 static void in_child(pid_t child, void (*body)(void))
 {
 	if (child == 0) {
@@ -221,6 +265,9 @@ static void unprivileged(void)
 	CHECK(strcmp(takt_counters_name(set, 0), "task-clock") == 0);
 	CHECK(strcmp(takt_counters_name(set, 1), "page-faults:u") == 0);
 	check_faults(set);
+	takt_counters_close(set);
+	set = open_set("page-faults/name=mine/", 0);
+	CHECK(takt_counters_user_only(set) && strcmp(takt_counters_name(set, 0), "mine") == 0);
 	takt_counters_close(set);
 }
 
@@ -378,10 +425,11 @@ static void access_off(void)
 static const struct {
 	const char *name;
 	void (*run)(void);
-} cases[] = { CASE(software),	  CASE(closing),   CASE(forks),	    CASE(mistakes),
-	      CASE(unprivileged), CASE(registers), CASE(exact),	    CASE(competing),
-	      CASE(wrap),	  CASE(raw_fork),  CASE(mixed),	    CASE(too_many),
-	      CASE(multiplexed),  CASE(lost),	   CASE(access_off) };
+} cases[] = { CASE(software),	  CASE(closing),   CASE(forks),	     CASE(mistakes),
+	      CASE(unprivileged), CASE(registers), CASE(exact),	     CASE(competing),
+	      CASE(wrap),	  CASE(raw_fork),  CASE(mixed),	     CASE(too_many),
+	      CASE(multiplexed),  CASE(lost),	   CASE(access_off), CASE(destructors),
+	      CASE(tracepoints) };
 
 int main(int argc, char **argv)
 {

@@ -100,8 +100,8 @@ TEST(a_hybrid_cpu_gets_a_group_for_each_kind_and_one_for_software)
 {
 	struct takt_event events[] = {
 		{ .name = "cpu-clock", .attr.type = PERF_TYPE_SOFTWARE },
-		{ .name = "rc0", .attr = { .type = PERF_TYPE_RAW, .config = 0xc0 } },
-		{ .name = "cpu_core/event=1/", .attr = { .type = PERF_TYPE_RAW, .config = 1 } },
+		{ .name = "mine", .attr = { .type = PERF_TYPE_RAW, .config = 0xc0 } },
+		{ .name = "r1", .pmu = "cpu_core", .attr = { .type = PERF_TYPE_RAW, .config = 1 } },
 	};
 	struct counters_plan plan = arranged(events, 3, 2);
 	const size_t expected[][3] = { { 0, 0, PERF_TYPE_SOFTWARE },
@@ -115,6 +115,46 @@ TEST(a_hybrid_cpu_gets_a_group_for_each_kind_and_one_for_software)
 		assert_int_equal(plan.members[i].attr.type, expected[i][2]);
 	}
 	free(plan.members);
+}
+
+TEST(a_name_on_each_kind_of_core_gives_one_value_and_on_some_is_refused)
+{
+	struct takt_event events[] = {
+		{ .pmu = "cpu_atom",
+		  .on_core_pmu = true,
+		  .typed_length = 9,
+		  .attr.type = SMALL_CORE },
+		{ .pmu = "cpu_core",
+		  .on_core_pmu = true,
+		  .typed_length = 9,
+		  .attr.type = PERF_TYPE_RAW },
+		{ .name = "cs",
+		  .typed_at = 10,
+		  .typed_length = 2,
+		  .attr.type = PERF_TYPE_SOFTWARE },
+	};
+	struct counters_plan plan = { .events = events, .event_count = 1 };
+	assert_int_equal(takt_plan_join(&plan, "mem-loads", 2), -ENOENT);
+	assert_int_equal(takt_plan_join(&plan, "cpu_atom/mem-loads/", 2), 0);
+	plan.event_count = 3;
+	assert_int_equal(takt_plan_join(&plan, "mem-loads,cs", 2), 0);
+	plan = arranged(events, 3, 2);
+	assert_int_equal(plan.event_count, 2);
+	assert_string_equal(events[0].name, "mem-loads");
+	assert_string_equal(events[1].name, "cs");
+	assert_int_equal(plan.member_count, 3);
+	for (size_t i = 0; i < 3; i++)
+		assert_int_equal(plan.members[i].event, !plan.members[i].is_core);
+	free(plan.members);
+}
+
+TEST(an_event_of_a_whole_chip_is_refused)
+{
+	struct takt_event event = { .name = "power/energy-pkg/", .has_cpumask = true };
+	struct counters_plan plan;
+	assert_int_equal(takt_plan_make(&plan, &event, 1, NULL, false), -EINVAL);
+	assert_non_null(strstr(takt_last_error(), "whole chip"));
+	takt_plan_free(&plan);
 }
 
 TEST(slots_lead_top_down_events)
@@ -136,6 +176,9 @@ int main(void)
 		cmocka_unit_test(
 			totals_survive_switches_wrap_and_migration_until_the_hardware_is_lost),
 		cmocka_unit_test(a_hybrid_cpu_gets_a_group_for_each_kind_and_one_for_software),
+		cmocka_unit_test(
+			a_name_on_each_kind_of_core_gives_one_value_and_on_some_is_refused),
+		cmocka_unit_test(an_event_of_a_whole_chip_is_refused),
 		cmocka_unit_test(slots_lead_top_down_events),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
