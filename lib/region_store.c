@@ -119,6 +119,9 @@ static uint32_t owner_number(const struct region_thread *thread)
 	return (uint32_t)(((const char *)thread - first) / REGION_CHUNK_SIZE) + 1;
 }
 
+/* ThreadSanitizer cannot see the command hand memory on, and would report races in it. */
+extern void thread_sanitizer(void) __asm__("__tsan_init") __attribute__((weak));
+
 /* If this fails, the thread's memory is merely kept until the end. */
 static void hold_life(struct region_thread *thread)
 {
@@ -126,7 +129,7 @@ static void hold_life(struct region_thread *thread)
 	pthread_mutexattr_init(&kind);
 	pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED);
 	pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST);
-	bool is_held = pthread_mutex_init(&thread->life.mutex, &kind) == 0 &&
+	bool is_held = !thread_sanitizer && pthread_mutex_init(&thread->life.mutex, &kind) == 0 &&
 		       pthread_mutex_trylock(&thread->life.mutex) == 0;
 	pthread_mutexattr_destroy(&kind);
 	/* C libraries differ in where they keep the futex, which now holds our id. */

@@ -91,6 +91,7 @@ class Regions(Case):
         self.assertEqual(sum(row["calls"] for row in rows["work"]["threads"]), 30000)
         self.assertGreater(len(rows["work"]["threads"]), 1000)
 
+    @plain_only
     def test_memory_is_used_again(self):
         calls = self.calls("threads", "--memory", "4")["work"]
         self.assertEqual(calls + self.json["uncounted"], 30000)
