@@ -9,7 +9,7 @@ from support import NOBODY, PARANOID, PROGRAMS, ROOT, Case, needs_recording, nee
 from test_clock import CC, FLAGS, LIB, SANITIZER, plain_only
 
 ANYWHERE = ["software", "closing", "forks", "mistakes", "destructors"]
-HARDWARE = ["exact", "competing", "raw_fork", "mixed", "too_many", "multiplexed"]
+HARDWARE = ["exact", "competing", "signals", "raw_fork", "mixed", "too_many", "multiplexed"]
 DEVICES = Path("/sys/bus/event_source/devices")
 needs_pmu = unittest.skipUnless(
     any(DEVICES.glob("cpu*/events/instructions")) or any(DEVICES.glob("arm*/events/inst_retired")),

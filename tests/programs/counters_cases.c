@@ -6,11 +6,13 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <takt.h>
 #include <unistd.h>
@@ -313,6 +315,35 @@ static void competing(void)
 	takt_counters_close(shared);
 }
 
+static volatile sig_atomic_t interruptions;
+
+static void read_in_handler(__attribute__((unused)) int signal)
+{
+	struct takt_reading readings[2];
+	CHECK(takt_counters_read_timed(shared, readings) == 0 && readings[1].value > 0);
+	interruptions++;
+}
+
+/* The handler refills the cache under the read that it interrupts. */
+static void signals(void)
+{
+	shared = open_set(repeated(2), 0);
+	CHECK(sigaction(SIGALRM, &(struct sigaction){ .sa_handler = read_in_handler }, NULL) == 0);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, NULL);
+	uint64_t before[2];
+	uint64_t after[2];
+	CHECK(takt_counters_read(shared, before) == 0);
+	while (interruptions < 100) {
+		CHECK(takt_counters_read(shared, after) == 0);
+		for (int i = 0; i < 2; i++) {
+			CHECK(after[i] > before[i] && after[i] - before[i] < 100000000);
+			before[i] = after[i];
+		}
+	}
+	setitimer(ITIMER_REAL, &(struct itimerval){ 0 }, NULL);
+	takt_counters_close(shared);
+}
+
 /* Past 2^32, with reads on the way. */
 static void wrap(void)
 {
@@ -429,7 +460,7 @@ static const struct {
 	      CASE(unprivileged), CASE(registers), CASE(exact),	     CASE(competing),
 	      CASE(wrap),	  CASE(raw_fork),  CASE(mixed),	     CASE(too_many),
 	      CASE(multiplexed),  CASE(lost),	   CASE(access_off), CASE(destructors),
-	      CASE(tracepoints) };
+	      CASE(tracepoints),  CASE(signals) };
 
 int main(int argc, char **argv)
 {
