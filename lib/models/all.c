@@ -4,6 +4,9 @@
 /* clang-format off */
 #define FOR_EACH_MODEL(X) \
 	/* Intel */ \
+	X(skylake) X(skylakex) X(cascadelakex) X(icelake) X(icelakex) \
+	X(sapphirerapids) X(emeraldrapids) X(graniterapids) X(alderlake) \
+	X(gracemont) X(alderlaken) X(sierraforest) \
 	\
 	/* AMD */ \
 	\
