@@ -54,7 +54,7 @@ static double named_value(struct parser *parser)
 {
 	size_t length = 0;
 	while (isalnum((unsigned char)parser->at[length]) ||
-	       (parser->at[length] && strchr("_.", parser->at[length])))
+	       (parser->at[length] && strchr("_.:", parser->at[length])))
 		length++;
 	parser->failed |= !length;
 	AUTO_FREE char *name = xstrndup(parser->at, length);
