@@ -18,6 +18,15 @@ struct count {
 	uint64_t enabled_ns, running_ns;
 };
 
+/* An event of this `attr.type` is measured by takt itself, and its `attr.config` says what. */
+#define EVENT_TYPE_OWN UINT32_MAX
+
+enum own_event {
+	OWN_DURATION,
+	OWN_USER_TIME, /* like the next, known only once a program has ended */
+	OWN_SYSTEM_TIME,
+};
+
 struct counting;
 
 /*
@@ -32,6 +41,14 @@ MUST_CHECK struct error *counting_start(struct counting *counting);
 bool counting_wait(struct counting *counting, int timeout_ms);
 /* The totals so far over all tasks and CPUs, one for each event. */
 void counting_read(struct counting *counting, struct count *out);
+/*
+ * The counts since the last step. With `per_cpu`, which needs a target of CPUs, `out` has an entry
+ * for each of counting_cpus() for the first event, then for the second, and so on.
+ */
+void counting_step(struct counting *counting, bool per_cpu, struct count *out);
+const id_list *counting_cpus(const struct counting *counting);
+struct count counting_own(const struct counting *counting, enum own_event which);
+bool counting_was_interrupted(const struct counting *counting);
 uint64_t counting_elapsed_ns(const struct counting *counting);
 /* The events as they were opened, with any `:u` that had to be added. */
 const struct takt_events *counting_events(const struct counting *counting);

@@ -1,4 +1,7 @@
 core_sources += files(
+  'counter_open.c',
+  'counter_read.c',
+  'counting.c',
   'destination.c',
   'keeper.c',
   'launch.c',
