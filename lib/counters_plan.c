@@ -281,9 +281,12 @@ static int settle(struct counters_plan *plan, struct counters_member *member)
 	if ((result == -EACCES || result == -EPERM) && !event->names_privilege &&
 	    !takt_event_only_in_kernel(&event->attr)) {
 		member->attr.exclude_kernel = member->attr.exclude_hv = 1;
-		result = try_forms(member, event, direct);
-		if (!result)
+		int retried = try_forms(member, event, direct);
+		if (!retried)
 			note_user_only(plan, event);
+		/* Some PMUs cannot leave the kernel out, and then permission is what is missing. */
+		if (member->is_core || (retried != -EINVAL && retried != -EOPNOTSUPP))
+			result = retried;
 	}
 	if (result == -ENOENT && plan->is_hybrid && is_for_every_kind(event))
 		return takt_fail(ENOENT,

@@ -262,6 +262,8 @@ static void unprivileged(void)
 	struct takt_counters *set;
 	CHECK(takt_counters_open(&set, "context-switches", NULL) == -EACCES);
 	CHECK(strstr(takt_last_error(), "perf_event_paranoid") != NULL);
+	if (access("/sys/bus/event_source/devices/msr/events/tsc", F_OK) == 0)
+		CHECK(takt_counters_open(&set, "msr/tsc/", NULL) == -EACCES);
 	set = open_set("task-clock,page-faults", 0);
 	CHECK(takt_counters_user_only(set));
 	CHECK(strcmp(takt_counters_name(set, 0), "task-clock") == 0);
