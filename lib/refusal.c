@@ -81,8 +81,8 @@ static struct takt_refusal explain_denial(const struct takt_event *event, pid_t 
 			   "Run the command with sudo, or allow it: "
 			   "sudo sysctl kernel.perf_event_paranoid=%ld",
 			   tid < 0 ? "whole CPUs" : event->name, paranoid, needed);
-	return say("cannot open %s: a security policy, or a missing capability, forbids it\n"
-		   "In a container, start it with: --cap-add PERFMON --cap-add SYS_PTRACE",
+	return say("cannot open %s: a security policy, or a missing capability, forbids "
+		   "it\n" TAKT_CONTAINER_HINT,
 		   event->name);
 }
 

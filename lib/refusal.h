@@ -5,6 +5,8 @@
 
 #include "lib/events.h"
 
+#define TAKT_CONTAINER_HINT "In a container, start it with: --cap-add PERFMON --cap-add SYS_PTRACE"
+
 /* Further lines of the text say what to do. */
 struct takt_refusal {
 	char text[512];

@@ -15,6 +15,7 @@
 #include "binary/keep.h"
 
 #define PARTIAL_PREFIX "partial-"
+#define NOT_PRIVATE "cannot use it as a private folder"
 
 enum {
 	DEFAULT_CAP_MB = 2048,
@@ -161,6 +162,12 @@ static struct error *store_in(int folder, const char *name, uint64_t size, cache
 	return error;
 }
 
+static struct error *blame_folder(struct error *error, const char *path)
+{
+	return error_hint(error_context(error, "%s", path),
+			  "To keep copies elsewhere, set XDG_CACHE_HOME to a folder of your own.");
+}
+
 struct error *cache_store(const char *name, uint64_t size, cache_writer *fill, const void *context)
 {
 	if (size > cap_in_bytes())
@@ -169,10 +176,26 @@ struct error *cache_store(const char *name, uint64_t size, cache_writer *fill, c
 	AUTO_FREE char *path = folder_path();
 	make_folder(path);
 	AUTO_CLOSE int folder = open_folder();
-	struct error *error = folder < 0 ? error_errno("cannot use it as a private folder")
-					 : store_in(folder, name, size, fill, context);
-	return error_hint(error_context(error, "%s", path),
-			  "To keep copies elsewhere, set XDG_CACHE_HOME to a folder of your own.");
+	struct error *error =
+		folder < 0 ? error_errno(NOT_PRIVATE) : store_in(folder, name, size, fill, context);
+	return blame_folder(error, path);
+}
+
+struct error *cache_check(char **path)
+{
+	*path = folder_path();
+	AUTO_FREE char *nearest = xstrdup(*path);
+	struct stat status;
+	bool exists = stat(nearest, &status) == 0;
+	/* A missing folder would be made inside the nearest one that exists. */
+	for (char *slash;
+	     access(nearest, F_OK) != 0 && errno == ENOENT && (slash = strrchr(nearest, '/'));)
+		*slash = '\0';
+	AUTO_FREE char *inside = xasprintf("%s/.", nearest);
+	errno = EPERM;
+	if ((exists && status.st_uid != geteuid()) || access(inside, W_OK | X_OK) != 0)
+		return blame_folder(error_errno(NOT_PRIVATE), *path);
+	return NULL;
 }
 
 struct entry {

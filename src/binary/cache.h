@@ -18,3 +18,6 @@ typedef MUST_CHECK struct error *cache_writer(int fd, const void *context);
 /* Makes an entry of about `size` bytes, which appears whole or not at all. */
 MUST_CHECK struct error *cache_store(const char *name, uint64_t size, cache_writer *fill,
 				     const void *context);
+
+/* Whether entries could be made, without making anything. The caller frees the folder's path. */
+MUST_CHECK struct error *cache_check(char **path);

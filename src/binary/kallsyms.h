@@ -34,6 +34,12 @@ void kallsyms_free(struct kallsyms *symbols);
 
 struct kernel_module *kallsyms_find_module(const struct kallsyms *symbols, const char *name);
 
+#define KALLSYMS_HIDDEN                                        \
+	"/proc/kallsyms hides its addresses from this user\n"  \
+	"Run as root, or: sudo sysctl kernel.kptr_restrict=0 " \
+	"kernel.perf_event_paranoid=1"
+
+bool kallsyms_shows_addresses(void);
 /* From the cache, or else from /proc and into the cache. False if addresses are hidden. */
 bool kallsyms_of_running_kernel(struct kallsyms *out);
 /* How the keys of all boots of one build start, for the caller to free. */

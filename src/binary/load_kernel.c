@@ -139,10 +139,7 @@ enum binary_state load_kernel(struct binary *kernel)
 	if (kernel->ref.id.size && kernel->ref.anchor && read_by_build_id(kernel))
 		return place_kernel(kernel);
 	if (is_same && !is_shown)
-		return binary_give_up(kernel, BINARY_MISSING,
-				      "/proc/kallsyms hides its addresses from this user\n"
-				      "Run as root, or: sudo sysctl kernel.kptr_restrict=0 "
-				      "kernel.perf_event_paranoid=1");
+		return binary_give_up(kernel, BINARY_MISSING, KALLSYMS_HIDDEN);
 	return binary_give_up(
 		kernel, BINARY_MISMATCHED, "%s\n" NEXT_STEP,
 		is_same ? "the recording is from another boot, and says too little of it"

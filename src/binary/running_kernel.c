@@ -52,7 +52,7 @@ static char *make_key(const module_list *modules)
 }
 
 /* Hidden addresses read as 0, which the first lines show. */
-static bool are_addresses_shown(void)
+bool kallsyms_shows_addresses(void)
 {
 	AUTO_CLOSE int fd = file_open_regular(KALLSYMS, NULL);
 	char head[2048] = "";
@@ -67,7 +67,7 @@ static bool are_addresses_shown(void)
 
 static bool parse_running(const module_list *modules, struct kallsyms *out)
 {
-	if (!are_addresses_shown() || !kallsyms_parse(KALLSYMS, out))
+	if (!kallsyms_shows_addresses() || !kallsyms_parse(KALLSYMS, out))
 		return false;
 	VEC_FOR_EACH(loaded, modules) {
 		struct kernel_module *module = kallsyms_find_module(out, loaded->name);

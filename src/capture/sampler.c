@@ -7,7 +7,6 @@
 #include "capture/refusal.h"
 
 enum {
-	DEFAULT_BUFFER_BYTES = 512 << 10, /* what the kernel lets any user lock for each CPU */
 	TRACEPOINT_BUFFER_BYTES = 4 << 20,
 	MOST_DEFAULT_BYTES = 256 << 20, /* over all CPUs, for more than the small default */
 	/* A task is missed only if each of this many generations before it raced with a pass. */

@@ -7,6 +7,10 @@
 #include "capture/ring.h"
 #include "capture/sampling.h"
 
+enum {
+	DEFAULT_BUFFER_BYTES = 512 << 10, /* what the kernel lets any user lock for each CPU */
+};
+
 struct descriptor {
 	int fd;
 	uint32_t event, ring; /* indexes */

@@ -5,7 +5,6 @@
 #include "capture/refusal.h"
 
 enum {
-	DEFAULT_FREQUENCY = 4000,
 	SHORTEST_CLOCK_PERIOD_NS = 10000, /* the kernel's timer fires no more often */
 };
 

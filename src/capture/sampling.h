@@ -11,6 +11,7 @@ enum call_graph {
 	CALL_GRAPH_NONE,
 };
 
+#define DEFAULT_FREQUENCY 4000
 #define FREQUENCY_MAX UINT64_MAX
 
 /* All zeros gives the defaults. */

@@ -2,6 +2,7 @@ takt = executable('takt',
   files(
     'console.c',
     'display.c',
+    'doctor.c',
     'flags.c',
     'help.c',
     'input.c',

@@ -2,6 +2,7 @@ core_sources += files(
   'about.c',
   'calls_text.c',
   'csv.c',
+  'doctor.c',
   'json.c',
   'regions.c',
   'report_data.c',
