@@ -9,10 +9,25 @@
 	X(gracemont) X(alderlaken) X(sierraforest) \
 	\
 	/* AMD */ \
+	X(zen2) \
+	X(zen3) \
+	X(zen4) \
+	X(zen5) \
 	\
 	/* Arm */ \
+	X(neoverse_n1) \
+	X(neoverse_n2) \
+	X(neoverse_n2_r0p3) \
+	X(neoverse_n3) \
+	X(neoverse_v1) \
+	X(neoverse_v2) \
+	X(neoverse_v3) \
 	\
 	/* IBM */ \
+	X(power7) \
+	X(power8) \
+	X(power9) \
+	X(power10) \
 	/* end */
 /* clang-format on */
 
