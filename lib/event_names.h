@@ -8,6 +8,7 @@
 struct takt_named_event {
 	const char *name, *alias; /* `alias` may be NULL */
 	unsigned type, config;
+	const char *description;
 };
 
 /* The software and generic hardware events. Ends with a row of zeros. */

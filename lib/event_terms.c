@@ -10,6 +10,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/event_model.h"
 #include "lib/event_names.h"
 
 #define COMMON_TERMS "name, period, freq, call-graph, max-stack, inherit, no-inherit"
@@ -338,7 +339,10 @@ static int set_named_event(struct encoder *encoder, const char *name,
 {
 	const char *file = takt_names_find(&encoder->names, name);
 	if (!file)
-		return set_generic(encoder, name);
+		return (encoder->pmu->is_core &&
+			takt_event_set_from_model(encoder->events, encoder->pmu, name,
+						  encoder->event)) ||
+		       set_generic(encoder, name);
 	char definition[2 * TAKT_EVENT_NAME_SIZE];
 	if (!read_event_file(encoder, file, "", definition, sizeof(definition)))
 		return takt_events_fail(encoder->events, EIO, "cannot read the event %s/%s/",
@@ -352,6 +356,8 @@ static int set_named_event(struct encoder *encoder, const char *name,
 /* NAME or event=NAME, if the term may be one of these. */
 static const char *event_name_in(const struct encoder *encoder, const struct takt_term *term)
 {
+	if (is_named(term, "inherit") || is_named(term, "no-inherit"))
+		return NULL;
 	if (!term->value)
 		return takt_names_find(&encoder->formats, term->name) ? NULL : term->name;
 	return is_named(term, "event") && !isdigit((unsigned char)*term->value) ? term->value
@@ -374,7 +380,8 @@ static int encode(struct encoder *encoder, const struct takt_terms *terms)
 						encoder->event->name, encoder->pmu->name, name);
 		named = found ? term : named;
 	}
-	bool is_generic = encoder->pmu && encoder->event->attr.type != encoder->pmu->type;
+	bool is_generic = encoder->pmu && encoder->event->attr.type != encoder->pmu->type &&
+			  !encoder->event->unsupported[0];
 	int result = 0;
 	for (int pass = 0; pass < 2; pass++) {
 		for (const struct takt_term *term = terms->items; !result && term < end; term++) {

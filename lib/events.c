@@ -12,6 +12,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "lib/event_model.h"
 #include "lib/event_names.h"
 #include "lib/event_sysfs.h"
 #include "lib/tracefs.h"
@@ -308,6 +309,8 @@ static int parse_plain(struct parser *parser, const char *name)
 	bool is_known = takt_event_lookup(name, &attr);
 	if (take_suffix(parser, tracepoint, is_known ? is_surely_tracepoint : is_no_modifier))
 		return add_tracepoints(parser, name, tracepoint);
+	/* What a portable name means depends on the PMU. */
+	is_known = is_known && !takt_portable_spelling(name);
 	return is_known ? takt_events_add(parser->events, attr, name) : 0;
 }
 
@@ -336,6 +339,42 @@ static void note_typed(struct parser *parser, size_t first, const char *start)
 	}
 }
 
+/*
+ * libpfm4 writes PMU::EVENT:UMASK:c=1, which begins like a tracepoint or like modifiers. Extends
+ * `name` to the longest vendor name that begins with it, if there is one.
+ */
+static bool take_vendor_name(struct parser *parser, char name[WORD_SIZE])
+{
+	char longer[WORD_SIZE] = "";
+	size_t length = strcspn(parser->at, ",{}/" TAKT_SPACES);
+	if (*parser->at != ':' || strlen(name) + length >= sizeof(longer))
+		return false;
+	memcpy(stpcpy(longer, name), parser->at, length);
+	struct takt_event found = { 0 };
+	for (char *colon; (colon = strrchr(longer, ':')); *colon = '\0') {
+		if (takt_event_set_from_model(parser->events, NULL, longer, &found)) {
+			parser->at += strlen(longer) - strlen(name);
+			memcpy(name, longer, sizeof(longer));
+			return true;
+		}
+	}
+	return false;
+}
+
+/* As parse_plain(), but leaves a vendor name with colons in `name`. */
+static int parse_plain_or_vendor(struct parser *parser, char name[WORD_SIZE])
+{
+	const char *start = parser->at;
+	size_t first = parser->events->count;
+	int result = parse_plain(parser, name);
+	bool may_be_vendors =
+		result || isupper((unsigned char)*name) || strncmp(start, "::", 2) == 0;
+	if (parser->events->count > first || !may_be_vendors)
+		return result;
+	parser->at = start;
+	return take_vendor_name(parser, name) ? 0 : result;
+}
+
 static int parse_event(struct parser *parser)
 {
 	const char *start = parser->at + strspn(parser->at, TAKT_SPACES);
@@ -348,7 +387,7 @@ static int parse_event(struct parser *parser)
 	size_t first = parser->events->count;
 	struct takt_terms terms = { 0 };
 	char tail[TAKT_EVENT_NAME_SIZE] = "";
-	result = parse_plain(parser, name);
+	result = parse_plain_or_vendor(parser, name);
 	if (!result)
 		result = take_terms(parser, &terms, tail);
 	if (!result)

@@ -9,7 +9,8 @@
 
 enum {
 	TAKT_EVENT_NAME_SIZE = 256,
-	TAKT_MAX_EVENTS = 4096
+	TAKT_MAX_EVENTS = 4096,
+	TAKT_TYPE_UNSUPPORTED = INT32_MAX /* of no PMU, so that the kernel answers ENOENT */
 };
 
 enum takt_stacks {
@@ -42,19 +43,25 @@ struct takt_event {
 	double scale; /* a count times this is in `unit` */
 	char unit[32];
 	char tracepoint[TAKT_EVENT_NAME_SIZE]; /* SYSTEM/NAME, whatever `name` is */
+	char unsupported[384]; /* if `attr.type` is TAKT_TYPE_UNSUPPORTED: why, and what to do */
 };
+
+/* Sets the type and the config words, if `name` is an event of this machine's cores. */
+typedef bool takt_vendor_finder(const char *name, struct perf_event_attr *attr);
 
 /* All zeros is empty. */
 struct takt_events {
 	struct takt_event *items;
 	size_t count;
-	const char *sysfs; /* as in pmu.h */
-	char error[512];   /* why the last call failed; further lines say what to do */
+	const char *sysfs;		       /* as in pmu.h */
+	takt_vendor_finder *find_vendor_event; /* asked about names that are otherwise unknown */
+	char error[512]; /* why the last call failed; further lines say what to do */
 };
 
 /*
  * Appends the events in `text`. Returns 0, or -errno with `error` set and the list as it was:
- * -EINVAL for wrong syntax and -ENOENT for an unknown name.
+ * -EINVAL for wrong syntax and -ENOENT for an unknown name. A portable or vendor name that this
+ * machine cannot count is no error until it is opened.
  */
 int takt_events_parse(struct takt_events *events, const char *text);
 void takt_events_free(struct takt_events *events);

@@ -14,6 +14,7 @@ lib_sources = clock_sources + model_sources + files(
   'counters_plan.c',
   'counters_reader.c',
   'cpu_id.c',
+  'event_model.c',
   'event_names.c',
   'event_sysfs.c',
   'event_terms.c',

@@ -116,6 +116,8 @@ static struct takt_refusal explain_unsupported(const struct takt_event *event, i
 struct takt_refusal takt_explain_refusal(const struct takt_event *event, pid_t tid, int code)
 {
 	struct rlimit limit = { 0 };
+	if (event->unsupported[0])
+		return say("%s", event->unsupported);
 	if (event->has_cpumask && tid >= 0)
 		return say("%s counts a whole chip or device, and cannot follow a task\n"
 			   "Measure the whole machine, with -a.",

@@ -3,10 +3,12 @@
 #include <unistd.h>
 
 #include "cli/record.h"
+#include "events/vendor.h"
 
 struct error *flag_add_events(void *field, const char *value)
 {
 	struct takt_events *events = field;
+	events->find_vendor_event = vendor_find_event;
 	int result = takt_events_parse(events, value);
 	if (result == -EINVAL || result == -ENOENT)
 		return error_usage("%s", events->error);

@@ -4,6 +4,7 @@ core_sources += files(
   'csv.c',
   'doctor.c',
   'json.c',
+  'list.c',
   'regions.c',
   'report_data.c',
   'report_text.c',

@@ -1,0 +1,59 @@
+#include "render/list.h"
+
+#include "cli/display.h"
+
+struct options {
+	const struct takt_model *model;
+	enum output_format format;
+	bool hides_descriptions;
+};
+
+static struct error *set_model(void *field, const char *value)
+{
+	const struct takt_model **model = field;
+	*model = takt_model_named(value);
+	if (*model)
+		return NULL;
+	AUTO(buffer_free) struct buffer names = { 0 };
+	for (const struct takt_model *const *known = takt_models; *known; known++)
+		buffer_format(&names, " %s", (*known)->name);
+	return error_usage("takt knows no CPU '%s'\nIt knows:%s", value, buffer_string(&names));
+}
+
+static struct error *run(void *untyped, char **arguments, struct console *console)
+{
+	const struct options *options = untyped;
+	struct catalog_query query = { arguments, options->model, options->format != FORMAT_TEXT };
+	AUTO(catalog_free) struct catalog catalog = { 0 };
+	TRY(catalog_load(&catalog, &query, &console->warnings));
+	if (!catalog.entries.count)
+		warnings_add(&console->warnings, "no event matches");
+	struct output out = { stdout };
+	list_write(&catalog, options->format, !options->hides_descriptions, &out);
+	output_finish(&out);
+	return NULL;
+}
+
+#define AT(field) offsetof(struct options, field)
+
+static const struct flag flags[] = {
+	{ 0, "cpu", "MODEL", set_model, AT(model), "list the events of this CPU, such as zen4" },
+	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
+	{ 0, "no-desc", NULL, flag_set_true, AT(hides_descriptions), "leave out descriptions" },
+	{ 'd', "desc", NULL, flag_set_false, AT(hides_descriptions) },
+	{ 'v', "long-desc", NULL, flag_set_false, AT(hides_descriptions) },
+	{ 0 },
+};
+
+const struct command list_command = {
+	.name = "list",
+	.arguments = "[CATEGORY or PATTERN...]",
+	.summary = "List the events that -e takes",
+	.examples = "takt list stall\n"
+		    "takt list 'sched:*'\n"
+		    "takt list portable sw hw cache sysfs vendor tracepoint\n"
+		    "takt list --cpu neoverse-v2",
+	.groups = (const struct flag_group[]){ { "Options", flags }, { 0 } },
+	.options_size = sizeof(struct options),
+	.run = run,
+};
