@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/region_memory.h"
+#include "lib/ticks.h"
 
 struct region_store {
 	struct region_header *header;
@@ -13,6 +14,14 @@ extern struct region_store takt_store __attribute__((visibility("hidden")));
 static inline void *store_at(size_t ref)
 {
 	return (char *)takt_store.header + ref;
+}
+
+/* `ticks * scale >> TICK_SCALE_BITS`, for machines without a 128-bit product. */
+static inline uint64_t scale_by_halves(uint64_t ticks, uint64_t scale)
+{
+	_Static_assert(TICK_SCALE_BITS == 32, "the point must lie between the halves");
+	uint64_t low = (uint32_t)ticks;
+	return (ticks >> 32) * scale + low * (scale >> 32) + (low * (uint32_t)scale >> 32);
 }
 
 /* False unless the program runs under a `takt regions` of this version. */

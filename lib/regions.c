@@ -116,8 +116,12 @@ static ALWAYS_INLINE void set_busy(bool is_busy)
 static ALWAYS_INLINE uint64_t ticks_to_ns(uint64_t ticks)
 {
 	const struct region_settings *settings = &takt_store.settings;
+#ifdef __SIZEOF_INT128__
 	return (uint64_t)((unsigned __int128)(ticks - settings->origin) * settings->tick_scale >>
 			  TICK_SCALE_BITS);
+#else
+	return scale_by_halves(ticks - settings->origin, settings->tick_scale);
+#endif
 }
 
 static ALWAYS_INLINE uint64_t wall_ns(void)

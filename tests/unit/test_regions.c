@@ -1,6 +1,7 @@
 #include <math.h>
 
 #include "analysis/regions.h"
+#include "lib/region_store.h"
 #include "unit.h"
 
 static int compare_values(const void *a, const void *b)
@@ -30,6 +31,18 @@ TEST(percentiles_are_within_one_percent)
 		}
 		histogram_free(&parts[0]);
 		histogram_free(&parts[1]);
+	}
+}
+
+TEST(ticks_scale_without_a_wide_product)
+{
+	uint64_t seed = 3;
+	for (int round = 0; round < 10000; round++) {
+		uint64_t ticks = random_u64(&seed);
+		uint64_t scale = random_u64(&seed);
+		scale >>= random_below(&seed, 64);
+		assert_int_equal(scale_by_halves(ticks, scale),
+				 (uint64_t)((unsigned __int128)ticks * scale >> TICK_SCALE_BITS));
 	}
 }
 
@@ -91,6 +104,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(percentiles_are_within_one_percent),
+		cmocka_unit_test(ticks_scale_without_a_wide_product),
 		cmocka_unit_test(scribbled_memory_is_noticed),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
