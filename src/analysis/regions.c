@@ -85,6 +85,12 @@ void regions_finish(struct regions *regions)
 	VEC_SORT(&regions->rows, compare_rows);
 }
 
+double region_scaled_value(const struct regions *regions, const struct region_row *row,
+			   size_t event)
+{
+	return (double)row->values[event] * regions->options->events.items[event].scale;
+}
+
 bool region_has_percentiles(const struct region_row *row)
 {
 	return row->calls && !row->lacks_buckets;

@@ -11,7 +11,7 @@ struct region_row {
 	bool is_thread;	 /* otherwise it is the sum of all threads */
 	struct region_source thread;
 	uint64_t calls, unfinished, wall_ns, self_ns, cpu_ns;
-	uint64_t *values; /* one for each event */
+	uint64_t *values; /* one for each event, before its scale */
 	bool lacks_values, lacks_buckets;
 	struct histogram durations;
 
@@ -37,6 +37,10 @@ void regions_begin_thread(struct regions *regions, const struct region_source *t
 void regions_add(struct regions *regions, const struct region_totals *totals);
 void regions_finish(struct regions *regions);
 void regions_free(struct regions *regions);
+
+/* The event's total, in its unit. */
+double region_scaled_value(const struct regions *regions, const struct region_row *row,
+			   size_t event);
 
 /* Whether the row's figures are known. */
 bool region_has_percentiles(const struct region_row *row);

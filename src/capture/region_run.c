@@ -41,7 +41,7 @@ static struct error *try_events(const struct region_options *options, struct war
 	if (takt_counters_open_encoded(set, events->items, events->count, NULL) != 0)
 		return error_new("%s", takt_last_error());
 	int way = takt_counters_way(*set);
-	if (options->no_cpu_time && way > TAKT_COUNTERS_REGISTER)
+	if (options->no_cpu_time && warnings && way > TAKT_COUNTERS_REGISTER)
 		warnings_add(warnings,
 			     "these events take a system call at each begin and end, "
 			     "despite --no-cpu-time\n%s",
@@ -126,7 +126,9 @@ struct error *region_run(const struct region_options *options, char **program,
 	AUTO(close_counters) struct takt_counters *set = NULL;
 	TRY(try_events(options, warnings, &set));
 	struct region_reader reader = { .settings = settle(options), .visitor = visitor };
-	if (options->no_cpu_time && !reader.settings.tick_scale)
+	outcome->makes_system_calls = !options->no_cpu_time || !reader.settings.tick_scale ||
+				      (set && takt_counters_way(set) > TAKT_COUNTERS_REGISTER);
+	if (options->no_cpu_time && warnings && !reader.settings.tick_scale)
 		warnings_add(warnings, "there is no stable cycle counter, so wall time comes from "
 				       "clock_gettime(), which may be a system call here");
 	AUTO_CLOSE int fd = -1;

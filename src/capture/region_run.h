@@ -19,8 +19,10 @@ struct region_outcome {
 	struct region_losses losses;
 	uint64_t elapsed_ns;
 	int exit_status;
+	bool makes_system_calls; /* an attached thread's regions may */
 };
 
+/* `warnings` may be NULL. */
 MUST_CHECK struct error *region_run(const struct region_options *options, char **program,
 				    struct region_visitor visitor, struct warnings *warnings,
 				    struct region_outcome *outcome);

@@ -1,6 +1,7 @@
 #include "render/regions.h"
 
 #include <inttypes.h>
+#include <libgen.h>
 
 #include "base/parse.h"
 #include "cli/display.h"
@@ -118,12 +119,14 @@ static struct error *measure(const struct options *options, char **program, stru
 	}
 	struct regions *regions = &results->regions;
 	struct region_visitor visitor = { results, on_thread, on_totals, on_call };
-	TRY(region_run(&options->run, program, visitor, &console->warnings, &regions->outcome));
+	/* JSON on standard error has a field for each gap, and must stay JSON. */
+	bool wants_warnings = options->output || options->format != FORMAT_JSON;
+	TRY(region_run(&options->run, program, visitor, wants_warnings ? &console->warnings : NULL,
+		       &regions->outcome));
 	console->exit_status = regions->outcome.exit_status;
 	regions_finish(regions);
 	regions_write(&table.out, regions, options->format);
-	/* JSON on standard error has a field for each gap, and must stay JSON. */
-	if (options->output || options->format != FORMAT_JSON || !regions->rows.count)
+	if (wants_warnings || !regions->rows.count)
 		explain_gaps(regions, &console->warnings);
 	TRY(result_file_commit(&table));
 	if (!options->trace)
@@ -132,13 +135,45 @@ static struct error *measure(const struct options *options, char **program, stru
 	return result_file_commit(&trace);
 }
 
+/* One spelling for all names of a file, which need not exist yet. */
+static char *resolve(const char *name)
+{
+	char *path = realpath(name, NULL);
+	if (path)
+		return path;
+	AUTO_FREE char *copy = xasprintf("%s", name);
+	AUTO_FREE char *folder = realpath(dirname(copy), NULL);
+	const char *slash = strrchr(name, '/');
+	return xasprintf("%s/%s", folder ? folder : copy, slash ? slash + 1 : name);
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+	AUTO_FREE char *a = resolve(first);
+	AUTO_FREE char *b = resolve(second);
+	return strcmp(a, b) == 0;
+}
+
+/* The names are keys in JSON. */
+static struct error *check_event_names(const struct takt_events *events)
+{
+	for (size_t i = 0; i < MIN(events->count, REGION_MAX_EVENTS); i++)
+		for (size_t j = 0; j < i; j++)
+			if (strcmp(events->items[i].name, events->items[j].name) == 0)
+				return error_usage("two events are called %s\n"
+						   "Remove one, or give it another name=.",
+						   events->items[i].name);
+	return NULL;
+}
+
 static struct error *run(void *parsed, char **arguments, struct console *console)
 {
 	struct options *options = parsed;
 	if (!arguments[0])
 		return error_usage("name a program to run, as in: takt regions -- ./server");
-	if (options->trace && options->output && strcmp(options->trace, options->output) == 0)
+	if (options->trace && options->output && is_same_file(options->trace, options->output))
 		return error_usage("-o and --trace name the same file");
+	TRY(check_event_names(&options->run.events));
 	options->run.wants_trace = options->trace;
 	struct results results = { { .options = &options->run,
 				     .per_thread = options->per_thread } };

@@ -35,6 +35,8 @@ static const struct {
 struct figure {
 	uint64_t value;
 	bool is_known;
+	bool is_scaled; /* then `scaled` stands for `value` */
+	double scaled;
 };
 
 static int column_count(const struct regions *regions)
@@ -46,6 +48,15 @@ static const char *column_key(const struct regions *regions, int column)
 {
 	return column < COLUMN_EVENTS ? columns[column].key
 				      : regions->options->events.items[column - COLUMN_EVENTS].name;
+}
+
+static struct figure event_figure(const struct regions *regions, const struct region_row *row,
+				  size_t event)
+{
+	bool is_known = region_has_values(row);
+	return (struct figure){ row->values[event], is_known,
+				is_known && regions->options->events.items[event].scale != 1,
+				region_scaled_value(regions, row, event) };
 }
 
 static struct figure figure_at(const struct regions *regions, const struct region_row *row,
@@ -70,9 +81,23 @@ static struct figure figure_at(const struct regions *regions, const struct regio
 	case COLUMN_MAX:
 		return (struct figure){ row->durations.max, has_calls };
 	default:
-		return (struct figure){ row->values[column - COLUMN_EVENTS],
-					region_has_values(row) };
+		return event_figure(regions, row, column - COLUMN_EVENTS);
 	}
+}
+
+static void add_scaled(struct buffer *out, double value)
+{
+	if (value >= 1000 && value < 0x1p63)
+		units_add_count(out, (uint64_t)(value + 0.5));
+	else
+		buffer_format(out, "%.4g", value);
+}
+
+/* "NAME", or "NAME (UNIT)". */
+static char *event_title(const struct takt_event *event)
+{
+	return event->unit[0] ? xasprintf("%s (%s)", event->name, event->unit)
+			      : xasprintf("%s", event->name);
 }
 
 static void write_cell(struct buffer *out, const void *context, size_t index, int column)
@@ -89,6 +114,8 @@ static void write_cell(struct buffer *out, const void *context, size_t index, in
 		struct figure figure = figure_at(regions, row, column);
 		if (!figure.is_known)
 			buffer_add_char(out, '-');
+		else if (figure.is_scaled)
+			add_scaled(out, figure.scaled);
 		else if (column >= COLUMN_WALL && column <= COLUMN_MAX)
 			units_add_duration(out, figure.value);
 		else
@@ -103,14 +130,17 @@ static void write_text(struct output *out, const struct regions *regions)
 	struct table table = { .row_count = regions->rows.count,
 			       .write_cell = write_cell,
 			       .context = regions };
-	for (int column = 0; column < column_count(regions); column++) {
+	for (int column = 0; column < COLUMN_EVENTS; column++) {
 		if ((column == COLUMN_UNFINISHED && !regions->unfinished) ||
 		    (column == COLUMN_CPU && regions->options->no_cpu_time))
 			continue;
-		table_add_number_column(&table,
-					column < COLUMN_EVENTS ? columns[column].title
-							       : column_key(regions, column),
-					column);
+		table_add_number_column(&table, columns[column].title, column);
+	}
+	const struct takt_events *events = &regions->options->events;
+	char *titles[REGION_MAX_EVENTS];
+	for (size_t i = 0; i < events->count; i++) {
+		titles[i] = event_title(&events->items[i]);
+		table_add_number_column(&table, titles[i], COLUMN_EVENTS + (int)i);
 	}
 	table_add_text_column(&table, "Region", COLUMN_NAME);
 	table_measure(&table);
@@ -123,6 +153,8 @@ static void write_text(struct output *out, const struct regions *regions)
 		output_drain(out);
 	}
 	table_free(&table);
+	for (size_t i = 0; i < events->count; i++)
+		free(titles[i]);
 }
 
 static void write_json_figures(struct json *json, const struct regions *regions,
@@ -130,8 +162,11 @@ static void write_json_figures(struct json *json, const struct regions *regions,
 {
 	for (int column = from; column < to; column++) {
 		struct figure figure = figure_at(regions, row, column);
-		json_maybe_unsigned(json, column_key(regions, column), figure.value,
-				    figure.is_known);
+		const char *key = column_key(regions, column);
+		if (figure.is_scaled)
+			json_fraction(json, key, figure.scaled);
+		else
+			json_maybe_unsigned(json, key, figure.value, figure.is_known);
 	}
 }
 
@@ -179,6 +214,15 @@ static size_t write_json_threads(struct json *json, const struct regions *region
 	return index;
 }
 
+static void write_json_units(struct json *json, const struct takt_events *events)
+{
+	json_begin_object(json, "units");
+	for (size_t i = 0; i < events->count; i++)
+		if (events->items[i].unit[0])
+			json_text(json, events->items[i].name, events->items[i].unit);
+	json_end_object(json);
+}
+
 static void write_json(struct output *out, const struct regions *regions)
 {
 	const struct region_losses *losses = &regions->outcome.losses;
@@ -193,6 +237,8 @@ static void write_json(struct output *out, const struct regions *regions)
 	json_unsigned(&json, "stray_ends", losses->stray_ends);
 	json_bool(&json, "user_only", losses->is_user_only);
 	json_text(&json, "counter_error", losses->counter_error[0] ? losses->counter_error : NULL);
+	json_bool(&json, "system_calls", regions->outcome.makes_system_calls);
+	write_json_units(&json, &regions->options->events);
 	json_begin_array(&json, "regions");
 	for (size_t index = 0; index < regions->rows.count;) {
 		const struct region_row *row = &regions->rows.items[index++];
@@ -216,8 +262,12 @@ static void write_csv(struct output *out, const struct regions *regions)
 		csv_text(&csv, "comm");
 		csv_text(&csv, "tid");
 	}
-	for (int column = 0; column < column_count(regions); column++)
-		csv_text(&csv, column_key(regions, column));
+	for (int column = 0; column < COLUMN_EVENTS; column++)
+		csv_text(&csv, columns[column].key);
+	for (size_t i = 0; i < regions->options->events.count; i++) {
+		AUTO_FREE char *title = event_title(&regions->options->events.items[i]);
+		csv_text(&csv, title);
+	}
 	csv_end_line(&csv);
 	VEC_FOR_EACH(row, &regions->rows) {
 		if (row->is_thread != regions->per_thread)
@@ -229,7 +279,10 @@ static void write_csv(struct output *out, const struct regions *regions)
 		}
 		for (int column = 0; column < column_count(regions); column++) {
 			struct figure figure = figure_at(regions, row, column);
-			csv_maybe_unsigned(&csv, figure.value, figure.is_known);
+			if (figure.is_scaled)
+				buffer_format(csv_begin_cell(&csv), "%.15g", figure.scaled);
+			else
+				csv_maybe_unsigned(&csv, figure.value, figure.is_known);
 		}
 		csv_end_line(&csv);
 	}

@@ -17,14 +17,14 @@ TRIPLE = "aarch64-linux-gnu"
 class GuestCase(Case):
     """A boot takes seconds, so let one program check everything."""
 
-    def run_in_guest(self, source, *arguments, cpus=1, model=None):
+    def run_in_guest(self, source, *arguments, cpus=1, model=None, flags=()):
         """Returns what the program printed, on both streams."""
         (ROOT / "build").mkdir(exist_ok=True)
         with open(ROOT / f"build/{TRIPLE}.lock", "w") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             self.run_program(ROOT / "scripts/build-libtakt", TRIPLE)
             program = self.compile(
-                source, "-O2", "-static", "-pthread", f"-I{ROOT}/include",
+                source, "-O2", "-static", "-pthread", f"-I{ROOT}/include", *flags,
                 ROOT / f"build/{TRIPLE}/libtakt.a", compiler=f"{TRIPLE}-gcc")
         # The real home, where the rig keeps its kernel.
         env = dict(os.environ, GUEST_SMP=str(cpus), GUEST_TIMEOUT="400")

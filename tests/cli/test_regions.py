@@ -4,12 +4,14 @@ import csv
 import json
 import math
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
+from guest import GuestCase
 from support import NOBODY, PROGRAMS, ROOT, Case, needs, needs_recording, needs_root
 from test_clock import CC, FLAGS, LIB, SANITIZER, needs_counter, plain_only
 
@@ -137,6 +139,23 @@ class Regions(Case):
             self.assertIn("system call", self.result.stderr)
 
     @needs_recording
+    def test_scale_and_unit(self):
+        folder = self.dir / "sys/bus/event_source/devices/model"
+        (folder / "events").mkdir(parents=True)
+        for name, text in {"type": "1", "events/touch": "config=2", "events/touch.scale": "0.125",
+                           "events/touch.unit": "MiB"}.items():
+            (folder / name).write_text(text + "\n")
+        self.env["SYSFS_PATH"] = str(self.dir / "sys")
+        flags = "-e", "model/touch/,page-faults", "--no-cpu-time"
+        counters = self.measure("faults", *flags)["touch"]["counters"]
+        self.assertEqual(counters["model/touch/"], counters["page-faults"] / 8)
+        self.assertEqual(self.json["units"], {"model/touch/": "MiB"})
+        for form in "text", "csv":
+            text = self.takt("regions", *flags, "--format", form, self.cases, "faults").stderr
+            found = re.search(r"touch/ \(MiB\).*\n.*[ ,]([\d.]+)[ ,]+(\d+)( +touch)?\n", text)
+            self.assertAlmostEqual(float(found[1]), int(found[2]) / 8, delta=0.01)
+
+    @needs_recording
     def test_lost_counters_are_null(self):
         rows = self.measure("lost_counters", "-e", "page-faults")
         self.assertIsNotNone(rows["before"]["counters"]["page-faults"])
@@ -195,9 +214,39 @@ class Regions(Case):
         self.assertEqual([row["calls"] for row in csv.DictReader(text.splitlines())], ["100"])
         self.takt("regions", status=2)
 
+    def test_one_file_under_two_names(self):
+        for _ in "absent", "present":
+            self.takt("regions", "-o", "out", "--trace", "./out", "true", status=2)
+            (self.dir / "out").write_text("earlier")
+
+    @needs_recording
+    def test_json_on_standard_error_stays_json(self):
+        result = self.takt("regions", "--format", "json", "--no-cpu-time", "-e", "page-faults",
+                           self.cases, "child")
+        self.assertTrue(json.loads(result.stderr)["system_calls"])
+        self.takt("regions", "-e", "faults,faults", "true", status=2)
+
     def test_failed_run_keeps_earlier_files(self):
         for name in "table", "trace":
             (self.dir / name).write_text("earlier")
         self.takt("regions", "-o", "table", "--trace", "trace", "./missing", status=1)
         self.assertEqual({path.name: path.read_text() for path in self.dir.iterdir()},
                          {"table": "earlier", "trace": "earlier"})
+
+
+class Arm64(GuestCase):
+    def test_instructions_from_registers(self):
+        sources = [ROOT / f"src/{name}.c" for name in (
+            "base/buffer", "base/error", "base/file", "base/memory", "base/parse", "base/text",
+            "capture/launch", "capture/region_reader", "capture/region_run")]
+        text = self.run_in_guest(
+            "region_counts.c", flags=["-D_GNU_SOURCE", f"-I{ROOT}", f"-I{ROOT}/src", *sources])
+        rows = {name: (int(calls), int(count))
+                for name, calls, count in map(str.split, text.splitlines())}
+        self.assertEqual({name: row[0] for name, row in rows.items()},
+                         {"empty": 10, "loop": 10, "outer": 1, "child": 10})
+        self.assertLess(rows["empty"][1], 10 * 200)
+        # A call that was switched out counts a few hundred more.
+        for name in "loop", "child":
+            self.assertAlmostEqual(rows[name][1] - rows["empty"][1], 10 * 2000000, delta=5000)
+        self.assertAlmostEqual(rows["outer"][1], 10 * 2000000, delta=50000)
