@@ -309,8 +309,10 @@ static int parse_plain(struct parser *parser, const char *name)
 	bool is_known = takt_event_lookup(name, &attr);
 	if (take_suffix(parser, tracepoint, is_known ? is_surely_tracepoint : is_no_modifier))
 		return add_tracepoints(parser, name, tracepoint);
-	/* What a portable name means depends on the PMU. */
-	is_known = is_known && !takt_portable_spelling(name);
+	/* What a portable name means depends on the PMU, if sysfs shows one. */
+	struct takt_pmu cores[TAKT_MAX_CORE_PMUS];
+	if (is_known && takt_portable_spelling(name))
+		is_known = takt_core_pmus(parser->events->sysfs, cores) == 0;
 	return is_known ? takt_events_add(parser->events, attr, name) : 0;
 }
 

@@ -1,5 +1,6 @@
 #include "events/catalog.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -282,8 +283,16 @@ static uint32_t number_vendor_name(struct loader *loader, const char *name)
 {
 	AUTO_FREE char *folded = xstrdup(name);
 	for (char *at = folded; *at; at++)
-		*at |= 'a' - 'A';
+		*at = (char)tolower((unsigned char)*at);
 	return intern(&loader->vendor_names, folded, strlen(folded));
+}
+
+static char *describe_own_event(const struct takt_model *model, const struct takt_model_event *own)
+{
+	for (const struct takt_portable_event *row = model->portable; row && row->name; row++)
+		if (row->event && row->note && strcmp(row->event, own->name) == 0)
+			return xstrdup(row->note);
+	return xasprintf("An event of %s", model->title);
 }
 
 static void add_model_events(struct loader *loader, const struct takt_model *model,
@@ -291,7 +300,7 @@ static void add_model_events(struct loader *loader, const struct takt_model *mod
 {
 	for (const struct takt_model_event *own = model ? model->events : NULL; own && own->name;
 	     own++) {
-		AUTO_FREE char *text = xasprintf("An event of %s", model->title);
+		AUTO_FREE char *text = describe_own_event(model, own);
 		struct catalog_entry entry = { EVENT_VENDOR, own->name, text, own->alias,
 					       pmu_name_of(loader, model, pmu) };
 		struct takt_event event = { .attr = { .type = PERF_TYPE_RAW,
@@ -310,9 +319,9 @@ static void add_vendor_event(void *context, const char *name, const char *descri
 	struct loader *loader = context;
 	size_t known = loader->vendor_names.keys.count;
 	if (number_vendor_name(loader, name) < known) {
+		/* The model has the event already, but no description of it. */
 		VEC_FOR_EACH(entry, &loader->catalog->entries)
-			if (entry->kind == EVENT_VENDOR && strcasecmp(entry->name, name) == 0 &&
-			    strncmp(entry->description, "An event of ", 12) == 0)
+			if (entry->kind == EVENT_VENDOR && strcasecmp(entry->name, name) == 0)
 				entry->description =
 					arena_strdup(&loader->catalog->text, description);
 		return;

@@ -108,6 +108,39 @@ static struct takt_events on(const char *const *tree)
 	return (struct takt_events){ .sysfs = root };
 }
 
+static bool find_made_up_event(const char *name, struct perf_event_attr *attr)
+{
+	*attr = (struct perf_event_attr){ .type = PERF_TYPE_RAW, .config = 0x1b7, .config1 = 9 };
+	return strcmp(name, "VENDOR:UMASK") == 0;
+}
+
+TEST(the_model_and_the_hook_supply_names)
+{
+	setenv("TAKT_CPU_ID", "ibm-0-0x3f-0", 1);
+	struct takt_events events = on(power7);
+	events.find_vendor_event = find_made_up_event;
+	assert_int_equal(takt_events_parse(&events, "stalled-cycles-backend:u,pm_cmplu_stall_fxu,"
+						    "cpu/stalled-cycles-branch/k,VENDOR:UMASK:u"),
+			 0);
+	assert_int_equal(events.count, 4);
+	static const uint64_t configs[] = { 0x4000a, 0x20014, 0x4004e, 0x1b7 };
+	for (size_t i = 0; i < COUNT(configs); i++) {
+		assert_int_equal(events.items[i].attr.type, PERF_TYPE_RAW);
+		assert_int_equal(events.items[i].attr.config, configs[i]);
+	}
+	assert_true(events.items[3].attr.config1 == 9 && events.items[3].attr.exclude_kernel);
+	takt_events_free(&events);
+
+	setenv("TAKT_CPU_ID", "intel-6-0x97-0", 1);
+	events = on(hybrid);
+	assert_int_equal(takt_events_parse(&events, "stalled-cycles-load-store:u"), 0);
+	assert_int_equal(events.count, 2);
+	assert_string_equal(events.items[0].name, "cpu_core/stalled-cycles-load-store/u");
+	assert_true(events.items[1].continues);
+	takt_events_free(&events);
+	unsetenv("TAKT_CPU_ID");
+}
+
 TEST(each_cpu_gives_its_encodings)
 {
 	static const struct {
