@@ -5,4 +5,7 @@ core_sources += files(
   'regions.c',
   'report.c',
   'sort_keys.c',
+  'stalls.c',
+  'stalls_file.c',
+  'stalls_live.c',
 )

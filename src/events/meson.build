@@ -3,6 +3,8 @@ core_sources += files(
   'counter_csv.c',
   'counter_line.c',
   'formula.c',
+  'generic_model.c',
+  'packing.c',
   'vendor.c',
 )
 cc.check_header('perfmon/pfmlib.h', required: true)

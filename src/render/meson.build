@@ -12,6 +12,7 @@ core_sources += files(
   'script_fields.c',
   'script_hardware.c',
   'script_names.c',
+  'stalls.c',
   'table.c',
   'trace.c',
   'units.c',

@@ -1,0 +1,189 @@
+#include "render/stalls.h"
+
+#include <strings.h>
+
+#include "analysis/stalls_file.h"
+#include "analysis/stalls_live.h"
+#include "cli/display.h"
+#include "cli/result_file.h"
+
+struct options {
+	struct target_options target;
+	const struct takt_model *model;
+	enum smt_setting smt;
+	const char *input, *output;
+	enum output_format format;
+	bool prints_events;
+};
+
+static struct error *write_result(struct result_file *file, struct stalls *stalls,
+				  enum output_format format, struct console *console)
+{
+	TRY(stalls_evaluate(stalls));
+	stalls_write(&file->out, stalls, format);
+	for (size_t i = 0; format == FORMAT_CSV && i < stalls->notes.count; i++)
+		warnings_add(&console->warnings, "%s", stalls->notes.items[i]);
+	return result_file_commit(file);
+}
+
+static struct error *write_model_events(const struct options *options, struct buffer *out,
+					struct warnings *warnings)
+{
+	/* Most machines run the watchdog, and groups that allow for it fit the others too. */
+	AUTO(packing_free) struct packing packing = { options->model, .has_watchdog = true };
+	if (options->smt == SMT_UNKNOWN && stalls_depend_on_smt(options->model))
+		warnings_add(warnings, "these events are for a machine with SMT on\n"
+				       "If it is off there, add --smt off.");
+	TRY(stalls_pack(&packing, options->smt != SMT_OFF));
+	packing_write(&packing, options->model->pmu, out);
+	return NULL;
+}
+
+static struct error *write_own_events(struct buffer *out)
+{
+	AUTO(stalls_plan_free) struct stalls_plan plan = { 0 };
+	TRY(stalls_plan(&plan, NULL));
+	if (plan.pmu_count != 1)
+		return error_usage("this machine has %s\nName a CPU with --cpu.",
+				   plan.pmu_count ? "several kinds of core"
+						  : "no hardware counters (no PMU)");
+	buffer_add_text(out, buffer_string(&plan.events));
+	return NULL;
+}
+
+static struct error *print_events(const struct options *options, struct result_file *file,
+				  struct console *console)
+{
+	TRY(options->model ? write_model_events(options, &file->out.text, &console->warnings)
+			   : write_own_events(&file->out.text));
+	buffer_add_char(&file->out.text, '\n');
+	return result_file_commit(file);
+}
+
+static struct error *analyse_file(const struct options *options, struct result_file *file,
+				  struct console *console)
+{
+	AUTO(counter_csv_free) struct counter_csv csv = { 0 };
+	AUTO(stalls_free) struct stalls stalls = { 0 };
+	TRY(counter_csv_read(&csv, options->input));
+	TRY(error_context(stalls_from_file(&stalls, &csv, options->model, options->smt),
+			  "cannot analyse %s", options->input));
+	return write_result(file, &stalls, options->format, console);
+}
+
+static struct error *measure(const struct options *options, char **program,
+			     struct result_file *file, struct console *console)
+{
+	AUTO(stalls_plan_free) struct stalls_plan plan = { 0 };
+	AUTO(takt_events_free) struct takt_events events = { 0 };
+	AUTO(stalls_free) struct stalls stalls = { 0 };
+	TRY(stalls_plan(&plan, options->model));
+	if (takt_events_parse(&events, buffer_string(&plan.events)) != 0)
+		return error_new("%s", events.error);
+
+	struct counting *counting = NULL;
+	struct error *error =
+		counting_open(&counting, &events, &options->target, program, &console->warnings);
+	error = error ? error : counting_start(counting);
+	if (!error) {
+		counting_wait(counting, -1);
+		stalls_from_counting(&stalls, &plan, counting);
+	}
+	console->exit_status = counting_close(counting);
+	TRY(error);
+	/* JSON on standard error must stay JSON. */
+	for (const char *warning;
+	     options->format == FORMAT_JSON && (warning = warnings_take(&console->warnings));)
+		VEC_PUSH(&stalls.notes, xstrdup(warning));
+	return write_result(file, &stalls, options->format, console);
+}
+
+static struct error *run(void *parsed, char **arguments, struct console *console)
+{
+	const struct options *options = parsed;
+	const struct target_options *target = &options->target;
+	bool measures = arguments[0] || target->pids.count || target->tids.count ||
+			target->all_cpus || target->cpus.count;
+	if (measures + options->prints_events + (options->input != NULL) != 1)
+		return error_usage("give one of: something to measure, -i FILE, or --print-events\n"
+				   "For example: takt stalls -- ./server");
+	if (options->smt != SMT_UNKNOWN &&
+	    (measures || (options->prints_events && !options->model)))
+		return error_usage("--smt describes another machine; this one's is detected");
+
+	AUTO(result_file_close) struct result_file file = { 0 };
+	TRY(result_file_open(&file, options->output || measures ? options->output : "-"));
+	if (measures)
+		return measure(options, arguments, &file, console);
+	return (options->input ? analyse_file : print_events)(options, &file, console);
+}
+
+static struct error *set_model(void *field, const char *value)
+{
+	const struct takt_model **model = field;
+	*model = takt_model_named(value);
+	if (*model)
+		return NULL;
+	AUTO(buffer_free) struct buffer names = { 0 };
+	for (const struct takt_model *const *known = takt_models; *known; known++)
+		buffer_format(&names, " %s", (*known)->name);
+	return error_usage("'%s' is no CPU model that takt knows\nIt knows:%s", value,
+			   buffer_string(&names));
+}
+
+static struct error *set_smt(void *field, const char *value)
+{
+	bool is_on = strcasecmp(value, "on") == 0;
+	*(enum smt_setting *)field = is_on ? SMT_ON : SMT_OFF;
+	return is_on || strcasecmp(value, "off") == 0
+		       ? NULL
+		       : error_usage("'%s' is neither on nor off", value);
+}
+
+static void release(void *parsed)
+{
+	target_options_free(&((struct options *)parsed)->target);
+}
+
+#define AT(field) offsetof(struct options, field)
+
+static const struct flag measuring_flags[] = {
+	{ 'p', "pid", "PIDS", flag_add_ids, AT(target.pids), "measure running processes" },
+	{ 't', "tid", "TIDS", flag_add_ids, AT(target.tids), "measure running threads" },
+	{ 'a', "all-cpus", NULL, flag_set_true, AT(target.all_cpus), "measure all CPUs" },
+	{ 'C', NULL, "CPUS", flag_add_ids, AT(target.cpus), "measure these CPUs, as in 0,2-3" },
+	{ 0 },
+};
+
+static const struct flag remote_flags[] = {
+	{ 0, "cpu", "MODEL", set_model, AT(model), "such as sapphirerapids, zen4 or neoverse-v2" },
+	{ 0, "print-events", NULL, flag_set_true, AT(prints_events),
+	  "print the events to give to perf stat -e" },
+	{ 'i', "input", "FILE", flag_set_text, AT(input), "analyse the output of perf stat -x" },
+	{ 0, "smt", "on|off", set_smt, AT(smt), "whether its cores run two threads" },
+	{ 0 },
+};
+
+static const struct flag output_flags[] = {
+	{ 'o', "output", "FILE", flag_set_text, AT(output), "write the result here" },
+	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text, json or csv" },
+	{ 0 },
+};
+
+const struct command stalls_command = {
+	.name = "stalls",
+	.arguments = "[-- COMMAND [ARGUMENT...]]",
+	.summary = "Show why the CPU stalls",
+	.examples = "  takt stalls -- ./server\n"
+		    "  takt stalls -p 1234 -- sleep 10\n"
+		    "  takt stalls --cpu zen4 --print-events\n"
+		    "  takt stalls --cpu zen4 -i counts.csv\n",
+	.groups = (const struct flag_group[]){ { "This machine", measuring_flags, 0 },
+					       { "Another machine", remote_flags, 0 },
+					       { "Output", output_flags, 0 },
+					       { 0 } },
+	.runs_program = true,
+	.options_size = sizeof(struct options),
+	.release = release,
+	.run = run,
+};
