@@ -290,6 +290,7 @@ TEST(random_text_is_refused_or_reads_back_from_its_name)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_model_and_the_hook_supply_names),
 		cmocka_unit_test(each_cpu_gives_its_encodings),
 		cmocka_unit_test(mistakes_are_named),
 		cmocka_unit_test(a_name_gives_an_event_for_each_pmu),
