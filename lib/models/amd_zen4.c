@@ -1,6 +1,6 @@
 /*
  * AMD Zen 4 and Zen 5. Bits 8 to 11 of an event's number go in bits 32 to 35 of its config. AMD has
- * no name for the cycles in which the front end fills none of the N slots; ours ends in .cmaskN.
+ * no name for the cycles in which the front end fills none of the N slots; ours ends in :cN.
  */
 #include "lib/model.h"
 
@@ -25,7 +25,7 @@
 	{ "_slots", NULL, width " * ls_not_halted_cyc" }, \
 	{ "frontend_bound", NULL, "de_no_dispatch_per_slot.no_ops_from_frontend / _slots" }, \
 	{ "fetch_latency", "frontend_bound", \
-	  "de_no_dispatch_per_slot.no_ops_from_frontend.cmask" width " / ls_not_halted_cyc" }, \
+	  "de_no_dispatch_per_slot.no_ops_from_frontend:c" width " / ls_not_halted_cyc" }, \
 	{ "fetch_bandwidth", "frontend_bound", "frontend_bound - fetch_latency" }, \
 	{ "backend_bound", NULL, "de_no_dispatch_per_slot.backend_stalls / _slots" }, \
 	{ "memory_bound", "backend_bound", \
@@ -60,7 +60,7 @@ static const struct takt_portable_event portable[] = {
 static const struct takt_model_event zen4_events[] = {
 	COMMON_EVENTS,
 	{ .name = "resyncs_or_nc_redirects", .config = 0x96 },
-	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend.cmask6",
+	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend:c6",
 	  .config = 0x1060001a0,
 	  .alias = "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask=0x6/" },
 	{ 0 },
@@ -92,7 +92,7 @@ const struct takt_model takt_model_zen4 = {
 static const struct takt_model_event zen5_events[] = {
 	COMMON_EVENTS,
 	{ .name = "bp_redirects.resync", .config = 0x19f },
-	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend.cmask8",
+	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend:c8",
 	  .config = 0x1080001a0,
 	  .alias = "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask=0x8/" },
 	{ 0 },
