@@ -104,6 +104,10 @@ static void split_name(char *text, struct csv_count *out)
 		*colon = '\0';
 		out->modifiers = colon + 1;
 	}
+	/* Intel's files of formulas mark the slots that lead the metrics; it is the same event. */
+	colon = strrchr(text, ':');
+	if (colon && strcasecmp(colon, ":perf_metrics") == 0)
+		*colon = '\0';
 	out->name = text;
 }
 
