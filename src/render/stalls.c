@@ -30,6 +30,8 @@ static const struct wording {
 	{ "core_bound", "Core",
 	  "instructions wait for each other or for a busy unit, as with divisions and long chains "
 	  "of dependent arithmetic" },
+	{ "resource_bound", "Full queues",
+	  "a queue or buffer is full of unfinished instructions, often behind a slow load" },
 	{ "bad_speculation", "Bad speculation",
 	  "the core does work that it then throws away, mostly after a mispredicted branch" },
 	{ "branch_mispredicts", "Branch mispredicts",
