@@ -273,7 +273,8 @@ TEST(random_text_is_refused_or_reads_back_from_its_name)
 		char *end = text;
 		for (uint64_t left = 1 + random_below(&seed, 6); left; left--)
 			end = stpcpy(end, pieces[random_below(&seed, COUNT(pieces))]);
-		events.count = events.error[0] = 0;
+		events.count = 0;
+		events.error[0] = '\0';
 		if (takt_events_parse(&events, text)) {
 			assert_true(events.error[0] && !events.count);
 			continue;
