@@ -7,6 +7,7 @@ unit_tests = [
   'events',
   'events_sysfs',
   'models',
+  'packing',
   'regions',
   'render',
   'report',
