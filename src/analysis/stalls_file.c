@@ -111,6 +111,7 @@ static bool has_top_level(const struct takt_model *model, const struct counter_c
 	return has_all;
 }
 
+/* Leaves `out` NULL if no model fits. */
 static struct error *guess_model(const struct counter_csv *csv, const struct takt_model **out)
 {
 	AUTO(buffer_free) struct buffer names = { 0 };
@@ -120,17 +121,13 @@ static struct error *guess_model(const struct counter_csv *csv, const struct tak
 			buffer_format(&names, "%s%s", matches++ ? ", " : "", (*model)->name);
 			*out = *model;
 		}
-	for (const struct takt_model *const *model = generic_models; *model && !matches; model++)
-		if (has_top_level(*model, csv)) {
-			matches++;
+	for (const struct takt_model *const *model = generic_models; *model && !*out; model++)
+		if (has_top_level(*model, csv))
 			*out = *model;
-		}
 	if (matches > 1)
 		return error_usage("its events fit several CPUs: %s\nName one with --cpu.",
 				   buffer_string(&names));
-	return matches ? NULL
-		       : error_usage("its events do not tell which CPU it is from\n"
-				     "Name that with --cpu.");
+	return NULL;
 }
 
 /* The model of a hybrid CPU's other kind of core, if the file has counts of it. */
@@ -153,6 +150,9 @@ struct error *stalls_from_file(struct stalls *stalls, const struct counter_csv *
 {
 	if (!model) {
 		TRY(guess_model(csv, &model));
+		if (!model)
+			return error_usage("its events do not tell which CPU it is from\n"
+					   "Name that with --cpu.");
 		VEC_PUSH(&stalls->notes,
 			 xstrdup("The CPU was told from the names of the events. If that is "
 				 "wrong, name it with --cpu."));
