@@ -8,4 +8,5 @@ core_sources += files(
   'stalls.c',
   'stalls_file.c',
   'stalls_live.c',
+  'stat.c',
 )

@@ -145,6 +145,11 @@ void counting_read(struct counting *counting, struct count *out)
 	gather(counting, false, 1, out);
 }
 
+void counting_total(struct counting *counting, bool per_cpu, struct count *out)
+{
+	gather(counting, false, per_cpu ? counting->target.cpus.count : 1, out);
+}
+
 void counting_step(struct counting *counting, bool per_cpu, struct count *out)
 {
 	gather(counting, true, per_cpu ? counting->target.cpus.count : 1, out);

@@ -46,6 +46,8 @@ void counting_read(struct counting *counting, struct count *out);
  * for each of counting_cpus() for the first event, then for the second, and so on.
  */
 void counting_step(struct counting *counting, bool per_cpu, struct count *out);
+/* Like counting_step(), but since the start. */
+void counting_total(struct counting *counting, bool per_cpu, struct count *out);
 const id_list *counting_cpus(const struct counting *counting);
 struct count counting_own(const struct counting *counting, enum own_event which);
 bool counting_was_interrupted(const struct counting *counting);

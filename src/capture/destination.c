@@ -44,7 +44,7 @@ struct error *destination_open(struct destination *destination, const char *name
 struct error *destination_commit(struct destination *destination)
 {
 	const char *path = destination->path;
-	if (!path)
+	if (!path || !destination->temporary)
 		return NULL;
 	AUTO_FREE char *old = xasprintf("%s.old", path);
 	struct stat status;

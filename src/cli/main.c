@@ -14,11 +14,13 @@ extern const struct command record_command;
 extern const struct command regions_command;
 extern const struct command report_command;
 extern const struct command script_command;
+extern const struct command stat_command;
 extern const struct command stalls_command;
 
 static const struct command *const commands[] = {
-	&record_command,  &report_command, &script_command, &stalls_command,
-	&regions_command, &doctor_command, &list_command,   NULL,
+	&record_command, &report_command, &script_command,
+	&stalls_command, &stat_command,	  &regions_command,
+	&doctor_command, &list_command,	  NULL,
 };
 
 /* How many of `words` spell the command's name; 0 if they do not. */

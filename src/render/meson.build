@@ -13,6 +13,7 @@ core_sources += files(
   'script_hardware.c',
   'script_names.c',
   'stalls.c',
+  'stat.c',
   'table.c',
   'trace.c',
   'units.c',

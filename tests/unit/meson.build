@@ -14,6 +14,7 @@ unit_tests = [
   'counter_csv',
   'formula',
   'spaces',
+  'stat',
   'tracepoint',
 ]
 
