@@ -1,6 +1,8 @@
 #include <errno.h>
+#include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "capture/counter_set.h"
 #include "capture/refusal.h"
 
@@ -14,7 +16,8 @@ struct attachment {
 	struct target *target;
 	struct opener opener;
 	struct takt_pmu *pmus; /* for each event that names one */
-	bool *is_refused;      /* for each event */
+	VEC(int) anchors;
+	bool *is_refused; /* for each event */
 };
 
 /* Where a group is being opened. */
@@ -237,6 +240,16 @@ static void close_descriptors(struct counter_set *set)
 		close(set->stays.items[--set->stays.count].fd);
 }
 
+/* Closing the last counter of a tracepoint takes tens of milliseconds, so one of each is kept. */
+static void hold_anchors(struct attachment *attachment)
+{
+	const struct counter_set *set = attachment->set;
+	VEC_FOR_EACH(counter, &set->counters)
+		if (counter->place == set->counters.items[0].place &&
+		    set->events.items[counter->event].attr.type == PERF_TYPE_TRACEPOINT)
+			VEC_PUSH(&attachment->anchors, fcntl(counter->fd, F_DUPFD_CLOEXEC, 0));
+}
+
 /*
  * A thread born during a pass may or may not have inherited the counters, and nothing tells which.
  * So the pass is done afresh until one sees no birth.
@@ -257,6 +270,8 @@ static struct error *attach(struct attachment *attachment, const struct takt_eve
 				     target->tasks.count - opened);
 			return NULL;
 		}
+		if (pass == 1)
+			hold_anchors(attachment);
 		close_descriptors(attachment->set);
 	}
 }
@@ -282,9 +297,12 @@ struct error *counter_set_open(struct counter_set *set, const struct takt_events
 	}
 	struct attachment attachment = { set, target, .pmus = pmus, .is_refused = is_refused };
 	opener_init(&attachment.opener, events->sysfs, warnings);
-	TRY(attach(&attachment, events));
+	struct error *error = attach(&attachment, events);
+	VEC_FOR_EACH(anchor, &attachment.anchors)
+		close_descriptor_at(anchor);
+	VEC_FREE(&attachment.anchors);
 	set->residence_count = target->tasks.count * attachment.opener.core_count;
-	return NULL;
+	return error;
 }
 
 void counter_set_close(struct counter_set *set)
