@@ -1,4 +1,8 @@
 core_sources += files(
+  'sched.c',
+  'sched_events.c',
+  'sched_gaps.c',
+  'sched_log.c',
   'call_tree.c',
   'grouping.c',
   'histogram.c',

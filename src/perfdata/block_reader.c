@@ -63,6 +63,11 @@ static void sink_block(struct block_reader *reader, const struct block *block, c
 			return;
 		bytes += header.size;
 		struct sample sample;
+		if (UNLIKELY(reader->with_switches) && is_switch_record(header.type) && is_timed) {
+			decode_trailer(recording, record, &sample);
+			sample.moment = sample.time;
+			sink(context, &sample, record);
+		}
 		if (header.type != PERF_RECORD_SAMPLE || !decode_sample(recording, record, &sample))
 			continue;
 		sample.moment = is_timed ? sample.time : number;

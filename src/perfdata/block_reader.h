@@ -6,6 +6,7 @@
 /* All zeros but `recording` is ready for use. */
 struct block_reader {
 	const struct recording *recording;
+	bool with_switches;
 	struct buffer bytes;
 	struct buffer deferred;
 	struct map value_by_stream;

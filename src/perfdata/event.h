@@ -4,8 +4,15 @@
 #include "base/memory.h"
 #include "perfdata/format.h"
 
+/* Where a sample record's first fields lie, which is the same in all of an event's samples. */
+struct sample_offsets {
+	uint8_t time, cpu; /* 0 if absent */
+	uint8_t rest;	   /* 0 unless only a call chain and raw data can follow */
+};
+
 struct event {
 	struct perf_event_attr attr;
+	struct sample_offsets offsets;
 	const char *name;
 	uint32_t index;	 /* among the recording's events */
 	uint32_t leader; /* the index of its group's leader, or its own */

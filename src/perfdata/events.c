@@ -38,6 +38,7 @@ struct error *load_event(struct loader *loader, struct cursor attr, struct curso
 
 	struct event event = { .index = index, .leader = index };
 	memcpy(&event.attr, attr.at, MIN(cursor_left(&attr), sizeof(event.attr)));
+	event.offsets = sample_offsets_of(&event.attr);
 	VEC_PUSH(&recording->events, event);
 	VEC_PUSH(&loader->cycle_rates, NULL);
 	name_event(loader, index, "");

@@ -28,6 +28,33 @@ static struct block *block_for(struct recording *recording, uint64_t time, int f
 	return VEC_LAST(&index->blocks);
 }
 
+static inline __attribute__((always_inline)) struct block *add_to_block(struct recording *recording,
+									const struct sample *sample,
+									const uint8_t *record,
+									int fd, uint64_t offset)
+{
+	struct block *block = block_for(recording, sample->time, fd, offset);
+	block->size = (uint32_t)(offset - block->offset) + record_header(record).size;
+	block->earliest = MIN(block->earliest, sample->time);
+	block->latest = MAX(block->latest, sample->time);
+	if (sample->cpu < MAX_CPUS) {
+		while (UNLIKELY(recording->cpus.count <= sample->cpu))
+			VEC_PUSH(&recording->cpus, (struct cpu_activity){ 0 });
+		recording->cpus.items[sample->cpu].last_time = sample->time;
+	}
+	return block;
+}
+
+void index_switch(struct loader *loader, const uint8_t *record, int fd, uint64_t offset)
+{
+	struct sample trailer;
+	load_trailer(loader, record, &trailer);
+	if (trailer.time) {
+		add_to_block(loader->recording, &trailer, record, fd, offset);
+		loader->recording->totals.switch_records++;
+	}
+}
+
 /* A counter's period is its advance since the last sample, which may lie in an earlier block. */
 static void track_counters(struct loader *loader, const struct sample *sample, struct block *block)
 {
@@ -53,25 +80,27 @@ static void track_counters(struct loader *loader, const struct sample *sample, s
 void index_sample(struct loader *loader, const uint8_t *record, int fd, uint64_t offset)
 {
 	struct recording *recording = loader->recording;
+	const struct event *event = event_of_record(recording, record);
+	struct cycle_rate *rate = event ? loader->cycle_rates.items[event->index] : NULL;
+	/* This pass runs on one thread, so it reads no more than it must. */
+	bool peeks = event && event->offsets.rest && !rate;
 	struct sample sample;
-	if (UNLIKELY(!decode_sample(recording, record, &sample))) {
+	if (UNLIKELY(!event || !(peeks ? sample_peek(event, record, &sample)
+				       : sample_parse(event, record, &sample)))) {
 		loader->damaged_records++;
 		return;
 	}
-	struct block *block = block_for(recording, sample.time, fd, offset);
-	block->size = (uint32_t)(offset - block->offset) + record_header(record).size;
-	block->earliest = MIN(block->earliest, sample.time);
-	block->latest = MAX(block->latest, sample.time);
+	struct block *block = add_to_block(recording, &sample, record, fd, offset);
 
 	struct recording_totals *totals = &recording->totals;
 	totals->samples++;
 	if (LIKELY(sample.time))
 		totals->first_sample_time = MIN(totals->first_sample_time, sample.time);
-	recording->events.items[sample.event->index].sample_records++;
-	struct cycle_rate *rate = loader->cycle_rates.items[sample.event->index];
+	totals->last_sample_time = MAX(totals->last_sample_time, sample.time);
+	recording->events.items[event->index].sample_records++;
 	if (rate)
 		cycle_rate_add(rate, &sample);
-	if (UNLIKELY(sample.counters.count))
+	if (UNLIKELY(!peeks && sample.counters.count))
 		track_counters(loader, &sample, block);
 }
 
@@ -80,7 +109,8 @@ void index_deferred_chain(struct loader *loader, const uint8_t *record, int fd, 
 	struct sample_index *index = loader->recording->index;
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record + sizeof(header), header.size - sizeof(header));
-	uint32_t tid = take_trailer(loader, &in).tid;
+	struct sample trailer;
+	in.end -= load_trailer(loader, record, &trailer);
 	uint64_t cookie = cursor_u64(&in);
 	uint64_t count = cursor_u64(&in);
 	const uint8_t *addresses = cursor_take_array(&in, count, 8);
@@ -88,7 +118,7 @@ void index_deferred_chain(struct loader *loader, const uint8_t *record, int fd, 
 		loader->damaged_records++;
 		return;
 	}
-	map_put(&index->deferred_by_cookie, deferred_key(cookie, tid),
+	map_put(&index->deferred_by_cookie, deferred_key(cookie, trailer.tid),
 		(uint32_t)index->deferred.count);
 	VEC_PUSH(&index->deferred,
 		 (struct deferred_chain){ fd, (uint32_t)count, offset + (addresses - record) });
@@ -104,7 +134,6 @@ void finish_index(struct loader *loader)
 	struct sample_index *index = loader->recording->index;
 	struct recording_totals *totals = &loader->recording->totals;
 	VEC_FOR_EACH(block, &index->blocks) {
-		totals->last_sample_time = MAX(totals->last_sample_time, block->latest);
 		if (!index->is_timed) {
 			block->earliest = block->first_number;
 			block->latest =

@@ -69,6 +69,22 @@ static inline bool decode_sample(const struct recording *recording, const uint8_
 	return event && sample_parse(event, record, out);
 }
 
+/* Parses the trailer of any other record from the kernel. Returns its size. */
+static inline size_t decode_trailer(const struct recording *recording, const uint8_t *record,
+				    struct sample *out)
+{
+	static const struct event none;
+	const struct event *event = recording->events.count ? recording->events.items : &none;
+	/* Events may differ in their fields only if all end with the identifier. */
+	size_t size = record_header(record).size;
+	if ((event->attr.sample_type & PERF_SAMPLE_IDENTIFIER) &&
+	    size >= sizeof(struct perf_event_header) + 8) {
+		const struct event *own = event_of_id(recording, load_u64(record + size - 8));
+		event = own ? own : event;
+	}
+	return sample_parse_trailer(event, record, out);
+}
+
 /* Names the running total that a counter value belongs to: inherited events count per thread. */
 static inline uint64_t counter_stream(const struct sample *sample, struct counter counter)
 {

@@ -70,18 +70,13 @@ void apply_listed_ids(struct loader *loader);
 /* Any whole record that holds no sample, no other records and no outside payload. */
 MUST_CHECK struct error *load_record(struct loader *loader, const uint8_t *record);
 
-/* What the kernel appends to records other than samples. */
-struct trailer {
-	uint64_t time;
-	uint32_t tid;
-};
-
-/* Takes the trailer off the end of `in`, and counts its time towards the wall time. */
-struct trailer take_trailer(struct loader *loader, struct cursor *in);
+/* As decode_trailer(), and counts the record's time towards the wall time. */
+size_t load_trailer(struct loader *loader, const uint8_t *record, struct sample *out);
 
 /* index.c: `fd` and `offset` say where a visit will find the record. */
 
 void index_sample(struct loader *loader, const uint8_t *record, int fd, uint64_t offset);
+void index_switch(struct loader *loader, const uint8_t *record, int fd, uint64_t offset);
 void index_deferred_chain(struct loader *loader, const uint8_t *record, int fd, uint64_t offset);
 /* What follows is no record, and must not lie within a block. */
 void index_close_block(struct loader *loader);

@@ -51,6 +51,7 @@ static void sum_up_quality(struct loader *loader)
 	struct recording *recording = loader->recording;
 	recording->totals.lost =
 		MAX(loader->lost_in_rings, loader->lost_in_totals) + loader->lost_in_hardware;
+	recording->totals.has_late_loss = loader->lost_in_totals > loader->lost_in_rings;
 	if (loader->awaits_end_note)
 		loader_mark_incomplete(loader,
 				       "was never finished: its recorder was killed, ran out of "
@@ -118,6 +119,8 @@ void recording_close(struct recording *recording)
 	free(index);
 
 	VEC_FREE(&recording->events);
+	VEC_FREE(&recording->cpus);
+	VEC_FREE(&recording->losses);
 	VEC_FREE(&recording->files);
 	VEC_FREE(&recording->changes);
 	buffer_free(&recording->tracing_data);

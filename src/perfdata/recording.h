@@ -28,8 +28,9 @@ struct recording_totals {
 	uint64_t first_sample_time, last_sample_time;
 	uint64_t samples; /* sample records */
 	uint64_t lost;	  /* records that the kernel dropped */
-	uint64_t throttles;
-	bool complete; /* false if it was cut off or damaged */
+	uint64_t throttles, switch_records;
+	bool has_late_loss; /* some were dropped so late that the kernel never told when */
+	bool complete;	    /* false if it was cut off or damaged */
 	bool has_hardware_trace;
 };
 
@@ -78,11 +79,27 @@ struct change {
 	};
 };
 
+enum {
+	MAX_CPUS = 1 << 14
+};
+
+struct cpu_activity {
+	uint64_t last_time; /* of its last sample or switch record; 0 if it has none */
+};
+
+/* A time in which one CPU's records were dropped. */
+struct loss {
+	uint64_t from, to;
+	uint32_t cpu; /* or UINT32_MAX */
+};
+
 struct recording {
 	const char *name; /* for messages */
 	struct recording_header header;
 	struct recording_totals totals;
 	VEC(struct event) events;
+	VEC(struct cpu_activity) cpus; /* by number, if records say where they were made */
+	VEC(struct loss) losses;
 	VEC(struct mapped_file) files;
 	VEC(struct change) changes; /* in order of `moment` */
 	struct buffer

@@ -2,41 +2,19 @@
 #include "perfdata/loader.h"
 
 enum {
-	TRAILER_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
-			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
 	EVENT_UPDATE_NAME = 2,
 	LOST_SAMPLES_FILTERED = 1 << 15, /* dropped on purpose, by perf's --filter */
 };
 
-struct trailer take_trailer(struct loader *loader, struct cursor *in)
+size_t load_trailer(struct loader *loader, const uint8_t *record, struct sample *out)
 {
-	struct recording *recording = loader->recording;
-	const struct event *event = recording->events.items;
-	struct trailer trailer = { .tid = NO_ID };
-	if (!event || !event->attr.sample_id_all)
-		return trailer;
-	/* Events may differ in their fields only if all end with the identifier. */
-	if ((event->attr.sample_type & PERF_SAMPLE_IDENTIFIER) && cursor_left(in) >= 8) {
-		const struct event *own = event_of_id(recording, load_u64(in->end - 8));
-		event = own ? own : event;
+	struct recording_totals *totals = &loader->recording->totals;
+	size_t size = decode_trailer(loader->recording, record, out);
+	if (out->time) {
+		totals->first_time = MIN(totals->first_time, out->time);
+		totals->last_time = MAX(totals->last_time, out->time);
 	}
-	uint64_t type = event->attr.sample_type;
-	size_t size = 8 * (size_t)__builtin_popcountll(type & TRAILER_FIELDS);
-	if (size > cursor_left(in))
-		return trailer;
-	struct cursor fields = cursor_over(in->end - size, size);
-	in->end -= size;
-	if (type & PERF_SAMPLE_TID)
-		trailer.tid = (uint32_t)(cursor_u64(&fields) >> 32);
-	if (type & PERF_SAMPLE_TIME)
-		trailer.time = cursor_u64(&fields);
-	if (trailer.time == UINT64_MAX)
-		trailer.time = 0;
-	if (trailer.time) {
-		recording->totals.first_time = MIN(recording->totals.first_time, trailer.time);
-		recording->totals.last_time = MAX(recording->totals.last_time, trailer.time);
-	}
-	return trailer;
+	return size;
 }
 
 static bool add_change(struct loader *loader, const struct change *change)
@@ -125,12 +103,25 @@ static bool load_fork(struct loader *loader, uint16_t misc, struct cursor in, st
 	return !in.overran && add_change(loader, change);
 }
 
-static bool load_kernel_record(struct loader *loader, struct perf_event_header header,
-			       struct cursor in)
+/* The kernel tells of a loss once it can write again, so it began after the CPU's last record. */
+static void add_loss(struct loader *loader, const struct sample *trailer, uint64_t count)
 {
-	/* Old perfs leave the trailer off some records, so names may run into where it would be. */
-	struct cursor before_trailer = in;
-	struct change change = { .moment = take_trailer(loader, &before_trailer).time };
+	struct recording *recording = loader->recording;
+	uint64_t since = trailer->cpu < recording->cpus.count
+				 ? recording->cpus.items[trailer->cpu].last_time
+				 : 0;
+	VEC_PUSH(&recording->losses,
+		 (struct loss){ MIN(since, trailer->time), trailer->time, trailer->cpu });
+	loader->lost_in_rings += count;
+}
+
+static bool load_kernel_record(struct loader *loader, const uint8_t *record, struct cursor in)
+{
+	/* `in` keeps the trailer, because old perfs leave it off some records. */
+	struct perf_event_header header = record_header(record);
+	struct sample trailer;
+	load_trailer(loader, record, &trailer);
+	struct change change = { .moment = trailer.time };
 	switch (header.type) {
 	case PERF_RECORD_MMAP:
 	case PERF_RECORD_MMAP2:
@@ -143,7 +134,7 @@ static bool load_kernel_record(struct loader *loader, struct perf_event_header h
 		return load_fork(loader, header.misc, in, &change);
 	case PERF_RECORD_LOST:
 		cursor_u64(&in); /* id */
-		loader->lost_in_rings += cursor_u64(&in);
+		add_loss(loader, &trailer, cursor_u64(&in));
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
 		/* Those without a time are the recorder's closing totals, which repeat the above.
@@ -242,7 +233,7 @@ struct error *load_record(struct loader *loader, const uint8_t *record)
 		struct cursor attr = cursor_split(&in, size ? size : PERF_ATTR_SIZE_VER0);
 		return load_event(loader, attr, in);
 	}
-	if (header.type < RECORD_FIRST_FROM_RECORDER ? !load_kernel_record(loader, header, in)
+	if (header.type < RECORD_FIRST_FROM_RECORDER ? !load_kernel_record(loader, record, in)
 						     : !load_recorder_record(loader, header, in))
 		loader->damaged_records++;
 	return NULL;

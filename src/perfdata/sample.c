@@ -5,6 +5,9 @@ enum {
 	FORMAT_LOST = 1 << 4,
 	BRANCH_COUNTERS = 1 << 19,
 
+	TRAILER_FIELDS = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ID |
+			 PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER,
+
 	/* What nearly all samples consist of. */
 	USUAL_FIELDS = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
 		       PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
@@ -102,6 +105,7 @@ static inline void clear(struct sample *out)
 		(struct words){ 0 };
 	out->raw = out->user_stack = NULL;
 	out->raw_size = 0;
+	out->is_switch = false;
 	out->user_abi = out->user_stack_size = out->weight = out->data_source =
 		out->physical_address = 0;
 }
@@ -147,6 +151,56 @@ bool sample_parse(const struct event *event, const uint8_t *record, struct sampl
 		out->raw = cursor_take(&in, out->raw_size);
 	}
 	return type & ~(uint64_t)USUAL_FIELDS ? parse_rare_fields(in, attr, out) : !in.overran;
+}
+
+static uint8_t offset_after(uint64_t type, uint64_t fields)
+{
+	return (uint8_t)(sizeof(struct perf_event_header) +
+			 8 * __builtin_popcountll(type & fields));
+}
+
+struct sample_offsets sample_offsets_of(const struct perf_event_attr *attr)
+{
+	const uint64_t before_time = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID;
+	const uint64_t before_cpu = before_time | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR |
+				    PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID;
+	const uint64_t fixed = before_cpu | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD;
+	uint64_t type = attr->sample_type;
+	return (struct sample_offsets){
+		type & PERF_SAMPLE_TIME ? offset_after(type, before_time) : 0,
+		type & PERF_SAMPLE_CPU ? offset_after(type, before_cpu) : 0,
+		type & ~(fixed | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW)
+			? 0
+			: offset_after(type, fixed),
+	};
+}
+
+size_t sample_parse_trailer(const struct event *event, const uint8_t *record, struct sample *out)
+{
+	uint64_t type = event->attr.sample_id_all ? event->attr.sample_type : 0;
+	struct perf_event_header header = record_header(record);
+	size_t size = 8 * (size_t)__builtin_popcountll(type & TRAILER_FIELDS);
+	clear(out);
+	out->event = event;
+	out->misc = header.misc;
+	out->period = 0;
+	out->is_switch = is_switch_record(header.type);
+	if (size > header.size - sizeof(header))
+		return 0;
+
+	struct cursor in = cursor_over(record + header.size - size, size);
+	if (type & PERF_SAMPLE_TID) {
+		out->pid = cursor_u32(&in);
+		out->tid = cursor_u32(&in);
+	}
+	if (type & PERF_SAMPLE_TIME)
+		out->time = cursor_u64(&in);
+	if (out->time == UINT64_MAX)
+		out->time = 0;
+	take_words(&in, __builtin_popcountll(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID)), 1);
+	if (type & PERF_SAMPLE_CPU)
+		out->cpu = cursor_u32(&in);
+	return size;
 }
 
 size_t sample_counter_count(const struct sample *sample)

@@ -90,6 +90,8 @@ static inline struct error *handle_record(struct loader *loader, const struct wi
 	uint32_t type = record_header(record).type;
 	if (LIKELY(type == PERF_RECORD_SAMPLE))
 		index_sample(loader, record, window->fd, offset);
+	else if (is_switch_record(type))
+		index_switch(loader, record, window->fd, offset);
 	else if (type == RECORD_CALLCHAIN_DEFERRED)
 		index_deferred_chain(loader, record, window->fd, offset);
 	else

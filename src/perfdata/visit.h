@@ -16,6 +16,15 @@ struct sample_visitor {
 	 */
 	struct error *(*commit)(void *context, unsigned worker);
 	void *context;
+
+	/* The rest is only for visit_in_time_order(). */
+
+	/* May be NULL. Sees a stretch's samples before they are sorted, and drops them by returning
+	 * false. */
+	bool (*select)(void *context, unsigned worker, const struct sample *sample);
+	/* Context-switch records arrive too, with `is_switch`, `misc`, the task, the CPU and the
+	 * time. */
+	bool with_switches;
 };
 
 /* How many workers visit_in_any_order() uses at most: few for a small recording. */

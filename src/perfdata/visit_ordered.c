@@ -30,6 +30,8 @@ typedef VEC(struct block) block_list;
 
 struct worker {
 	_Alignas(CACHE_LINE) struct block_reader reader;
+	const struct sample_visitor *visitor;
+	unsigned number;
 	const struct stretch *stretch;
 	ref_list refs, spare;
 	VEC(size_t) run_ends;
@@ -117,6 +119,9 @@ static void collect(void *context, struct sample *sample, const uint8_t *record)
 	struct worker *worker = context;
 	if (sample->moment < worker->stretch->from || sample->moment > worker->stretch->to)
 		return;
+	const struct sample_visitor *visitor = worker->visitor;
+	if (visitor->select && !visitor->select(visitor->context, worker->number, sample))
+		return;
 	if (worker->refs.count && sample->moment < VEC_LAST(&worker->refs)->moment)
 		VEC_PUSH(&worker->run_ends, worker->refs.count);
 	const struct event *layout = UNLIKELY(sample->counters.count)
@@ -167,7 +172,10 @@ static struct error *visit_stretch(void *context, unsigned number, size_t job)
 	struct plan *plan = context;
 	const struct recording *recording = plan->recording;
 	struct worker *worker = &plan->workers[number];
+	worker->visitor = plan->visitor;
+	worker->number = number;
 	worker->reader.recording = recording;
+	worker->reader.with_switches = plan->visitor->with_switches;
 	worker->stretch = &plan->stretches.items[job];
 	worker->reader.bytes.size = worker->refs.count = worker->run_ends.count = 0;
 	TRY(block_reader_read(&worker->reader, plan->blocks.items + worker->stretch->first_block,
@@ -176,8 +184,12 @@ static struct error *visit_stretch(void *context, unsigned number, size_t job)
 
 	VEC_FOR_EACH(ref, &worker->refs) {
 		struct sample sample;
-		sample_parse(&recording->events.items[ref->layout],
-			     (const uint8_t *)worker->reader.bytes.data + ref->record, &sample);
+		const struct event *layout = &recording->events.items[ref->layout];
+		const uint8_t *record = (const uint8_t *)worker->reader.bytes.data + ref->record;
+		if (record_header(record).type == PERF_RECORD_SAMPLE)
+			sample_parse(layout, record, &sample);
+		else
+			sample_parse_trailer(layout, record, &sample);
 		sample.event = &recording->events.items[ref->event];
 		sample.moment = ref->moment;
 		sample.period = ref->period;

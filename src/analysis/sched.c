@@ -1,0 +1,385 @@
+#include "analysis/sched.h"
+
+#include "analysis/sched_gaps.h"
+#include "base/map.h"
+
+enum {
+	TRIM_EVERY = 1 << 14, /* events */
+	LONGEST_LOG = 1 << 17,
+	MAX_QUEUES = 64, /* that one wait is followed through */
+};
+
+enum task_phase {
+	PHASE_UNKNOWN,
+	PHASE_ASLEEP,
+	PHASE_WAITING,
+	PHASE_RUNNING,
+	PHASE_DEAD,
+};
+
+/* A CPU that a task queued on, until it was moved. */
+struct queue_stay {
+	uint32_t cpu;
+	uint64_t until;
+};
+
+struct task {
+	struct sched_task public;
+	char comm[COMM_SIZE];
+	enum task_phase phase;
+	uint32_t cpu; /* where it runs or queues */
+	uint32_t last_cpu;
+	uint64_t left_at; /* or UNKNOWN_NS */
+	struct sched_wait wait;
+	bool woken_while_running, left_sight;
+	VEC(struct queue_stay) stays;
+};
+
+struct cpu {
+	struct task *current; /* NULL if not known */
+	struct sched_run run;
+	bool has_begun, missed_switches;
+	struct sched_log log;
+	struct sched_gaps gaps;
+};
+
+struct sched {
+	const struct replay *replay;
+	const struct sched_observer *observer;
+	struct sched_coverage coverage;
+	struct sched_gaps gaps;
+	struct intern_table names;
+	struct arena storage;
+	VEC(struct task *) tasks;
+	struct map task_by_tid;
+	struct cpu *cpus;
+	size_t cpu_count, events_since_trim;
+};
+
+static struct task *add_task(struct sched *sched, uint32_t tid)
+{
+	struct task *task = arena_alloc(&sched->storage, sizeof(*task));
+	*task = (struct task){ { (uint32_t)sched->tasks.count, tid, NO_ID, NO_ID, UNKNOWN_NAME },
+			       .last_cpu = NO_ID,
+			       .left_at = UNKNOWN_NS };
+	map_put(&sched->task_by_tid, tid, task->public.index);
+	VEC_PUSH(&sched->tasks, task);
+	return task;
+}
+
+struct sched *sched_new(const struct replay *replay)
+{
+	struct sched *sched = xcalloc(1, sizeof(*sched));
+	sched->replay = replay;
+	sched->cpu_count = replay->recording->cpus.count;
+	sched->cpus = xcalloc(sched->cpu_count, sizeof(*sched->cpus));
+	sched_gaps_init(&sched->gaps, replay->recording, NO_ID);
+	add_task(sched, 0)->public.name = intern(&sched->names, "<idle>", strlen("<idle>"));
+	return sched;
+}
+
+void sched_free(struct sched *sched)
+{
+	if (!sched)
+		return;
+	VEC_FOR_EACH(task, &sched->tasks)
+		VEC_FREE(&(*task)->stays);
+	for (size_t i = 0; i < sched->cpu_count; i++) {
+		VEC_FREE(&sched->cpus[i].log.tenures);
+		sched_gaps_free(&sched->cpus[i].gaps);
+	}
+	free(sched->cpus);
+	sched_gaps_free(&sched->gaps);
+	intern_free(&sched->names);
+	arena_free(&sched->storage);
+	VEC_FREE(&sched->tasks);
+	map_free(&sched->task_by_tid);
+	free(sched);
+}
+
+static inline struct task *find_task(struct sched *sched, uint32_t tid)
+{
+	uint32_t index = map_get(&sched->task_by_tid, tid);
+	return index == MAP_ABSENT ? add_task(sched, tid) : sched->tasks.items[index];
+}
+
+static inline struct task *task_of_event(struct sched *sched, const struct sched_event *event)
+{
+	struct task *task = find_task(sched, event->tid);
+	if (!event->tid)
+		return task;
+	bool has_lived = task->phase != PHASE_UNKNOWN;
+	if (UNLIKELY(event->kind == SCHED_IS_BORN
+			     ? has_lived
+			     : task->phase == PHASE_DEAD && event->kind == SCHED_ENTERS))
+		task = add_task(sched, event->tid);
+	if (event->pid != NO_ID)
+		task->public.pid = event->pid;
+	if (UNLIKELY(memcmp(task->comm, event->comm, COMM_SIZE) != 0) && event->comm[0]) {
+		memcpy(task->comm, event->comm, COMM_SIZE);
+		task->public.name = intern(&sched->names, event->comm, strlen(event->comm));
+	}
+	return task;
+}
+
+static bool is_recorded(const struct sched *sched, uint32_t cpu)
+{
+	return cpu < sched->cpu_count && sched->replay->recording->cpus.items[cpu].last_time;
+}
+
+static void start_waiting(struct task *task, uint64_t time, bool after_preemption,
+			  const struct sched_task *waker)
+{
+	task->wait = (struct sched_wait){ &task->public, time, .after_preemption = after_preemption,
+					  .waker = waker };
+	task->stays.count = 0;
+	task->left_sight = false;
+}
+
+/* Returns its length, or UNKNOWN_NS if the task may have run unseen meanwhile. */
+static uint64_t end_wait(struct sched *sched, struct task *task, uint32_t cpu, uint64_t time)
+{
+	if (task->left_sight || (UNLIKELY(sched->gaps.losses.count) &&
+				 sched_gaps_touch(&sched->gaps, task->wait.start, time)))
+		return UNKNOWN_NS;
+	task->wait.end = time;
+	task->wait.cpu = cpu;
+	if (sched->observer->waited)
+		sched->observer->waited(sched->observer->context, &task->wait);
+	return time - task->wait.start;
+}
+
+static void end_run(struct sched *sched, struct cpu *cpu, uint64_t time, char state)
+{
+	struct sched_run *run = &cpu->run;
+	run->end = time;
+	run->state = state;
+	if (UNLIKELY(cpu->gaps.losses.count) && run->start != UNKNOWN_NS &&
+	    sched_gaps_touch(&cpu->gaps, run->start, time))
+		run->start = UNKNOWN_NS;
+	if (run->start != UNKNOWN_NS)
+		sched_log_add(&cpu->log, run->task->name, run->start, time);
+	if (sched->observer->ran)
+		sched->observer->ran(sched->observer->context, run);
+	cpu->current = NULL;
+}
+
+/* The task is on the CPU, though it was not seen to enter. */
+static void find_running(struct cpu *cpu, struct task *task, const struct sched_event *event,
+			 uint64_t since)
+{
+	cpu->current = task;
+	cpu->run = (struct sched_run){ &task->public, since, .cpu = event->cpu,
+				       .delay_ns = UNKNOWN_NS, .off_cpu_ns = UNKNOWN_NS };
+	task->phase = PHASE_RUNNING;
+	task->cpu = event->cpu;
+	task->woken_while_running = false;
+}
+
+static void leave(struct sched *sched, struct cpu *cpu, struct task *task,
+		  const struct sched_event *event)
+{
+	if (UNLIKELY(cpu->current != task)) {
+		cpu->missed_switches |= cpu->current != NULL;
+		find_running(cpu, task, event, UNKNOWN_NS);
+	}
+	end_run(sched, cpu, event->time, event->state);
+	task->left_at = event->time;
+	task->cpu = task->last_cpu = event->cpu;
+	task->phase = event->state == 'R'   ? PHASE_WAITING
+		      : event->state == 'X' ? PHASE_DEAD
+					    : PHASE_ASLEEP;
+	/* A wake-up may overtake the switch that it undoes. It counts if no later one comes. */
+	if (task->phase == PHASE_WAITING || task->woken_while_running)
+		start_waiting(task, event->time, task->phase == PHASE_WAITING,
+			      task->phase == PHASE_WAITING ? NULL : task->wait.waker);
+}
+
+static void enter(struct sched *sched, struct cpu *cpu, struct task *task,
+		  const struct sched_event *event)
+{
+	struct sched_run run = { &task->public,		 event->time,
+				 .cpu = event->cpu,	 .was_entered = true,
+				 .delay_ns = UNKNOWN_NS, .off_cpu_ns = UNKNOWN_NS };
+	if (event->tid) {
+		if (task->phase == PHASE_WAITING ||
+		    (task->phase == PHASE_ASLEEP && task->woken_while_running))
+			run.delay_ns = end_wait(sched, task, event->cpu, event->time);
+		if (task->left_at != UNKNOWN_NS && task->phase != PHASE_RUNNING &&
+		    !(sched->gaps.losses.count &&
+		      sched_gaps_touch(&sched->gaps, task->left_at, event->time)))
+			run.off_cpu_ns = event->time - task->left_at;
+		run.migrated = task->last_cpu != NO_ID && task->last_cpu != event->cpu;
+		if (sched->observer->entered)
+			sched->observer->entered(sched->observer->context, &task->public,
+						 event->cpu, event->time,
+						 run.delay_ns != UNKNOWN_NS);
+	}
+	task->phase = PHASE_RUNNING;
+	task->cpu = event->cpu;
+	task->woken_while_running = false;
+	cpu->current = task;
+	cpu->run = run;
+}
+
+static void wake(struct sched *sched, struct task *task, const struct sched_event *event)
+{
+	const struct sched_task *waker =
+		event->other == NO_ID ? NULL : &find_task(sched, event->other)->public;
+	if (event->kind == SCHED_IS_BORN)
+		task->public.parent_tid = event->other;
+	if (task->phase == PHASE_RUNNING && task->cpu < sched->cpu_count &&
+	    sched->cpus[task->cpu].current == task) {
+		task->woken_while_running = true;
+		task->wait.waker = waker;
+		return;
+	}
+	/* One that already waits is woken again if it was preempted on its way to sleep. */
+	bool still_waits = task->phase == PHASE_WAITING && !task->left_sight &&
+			   !(sched->gaps.losses.count &&
+			     sched_gaps_touch(&sched->gaps, task->wait.start, event->time));
+	if (still_waits || task->phase == PHASE_DEAD)
+		return;
+	start_waiting(task, event->time, false, waker);
+	task->phase = PHASE_WAITING;
+	task->cpu = event->target_cpu;
+}
+
+static void migrate(struct sched *sched, struct task *task, const struct sched_event *event)
+{
+	if (task->phase != PHASE_WAITING)
+		return;
+	/* On a CPU that was not recorded, it may run unseen. A wake-up only starts from there. */
+	bool is_placement =
+		!task->wait.after_preemption && !task->stays.count && event->other == task->cpu;
+	task->left_sight |= !is_recorded(sched, event->target_cpu) ||
+			    (!is_recorded(sched, event->other) && !is_placement);
+	if (task->stays.count < MAX_QUEUES)
+		VEC_PUSH(&task->stays, (struct queue_stay){ event->other, event->time });
+	task->cpu = event->target_cpu;
+}
+
+static void apply(struct sched *sched, const struct sched_event *event)
+{
+	struct cpu *cpu = &sched->cpus[event->cpu];
+	struct task *task = task_of_event(sched, event);
+	bool is_first_sight =
+		!cpu->has_begun && (event->kind == SCHED_LEAVES || event->kind == SCHED_ENTERS ||
+				    event->kind == SCHED_RUNS);
+	if (UNLIKELY(is_first_sight)) {
+		cpu->has_begun = true;
+		sched_gaps_init(&cpu->gaps, sched->replay->recording, event->cpu);
+		if (event->kind == SCHED_RUNS)
+			find_running(cpu, task, event, event->time);
+	}
+	if (event->kind == SCHED_LEAVES)
+		leave(sched, cpu, task, event);
+	else if (event->kind == SCHED_ENTERS)
+		enter(sched, cpu, task, event);
+	else if (event->kind == SCHED_MIGRATES)
+		migrate(sched, task, event);
+	else if (event->kind != SCHED_RUNS && event->tid)
+		wake(sched, task, event);
+}
+
+static void trim_logs(struct sched *sched, uint64_t now)
+{
+	uint64_t oldest = now;
+	VEC_FOR_EACH(entry, &sched->tasks) {
+		const struct task *task = *entry;
+		if (task->public.tid && task->phase == PHASE_WAITING)
+			oldest = MIN(oldest, task->wait.start);
+	}
+	for (size_t i = 0; i < sched->cpu_count; i++)
+		sched_log_trim(&sched->cpus[i].log, oldest, LONGEST_LOG);
+	sched->events_since_trim = 0;
+}
+
+static struct error *apply_batch(void *context, const struct sched_event *events, size_t count)
+{
+	struct sched *sched = context;
+	for (size_t i = 0; i < count; i++)
+		if (LIKELY(events[i].cpu < sched->cpu_count))
+			apply(sched, &events[i]);
+	sched->events_since_trim += count;
+	if (count && sched->events_since_trim > TRIM_EVERY + sched->tasks.count + sched->cpu_count)
+		trim_logs(sched, events[count - 1].time);
+	return sched->observer->paused ? sched->observer->paused(sched->observer->context) : NULL;
+}
+
+/* Whether the recording shows all that this CPU did, as one of a single program does not. */
+static bool is_followed(const struct sched *sched, uint32_t number)
+{
+	return number < sched->cpu_count && sched->cpus[number].current &&
+	       !sched->cpus[number].missed_switches && !sched->coverage.from_switch_records;
+}
+
+static void close_open_spans(struct sched *sched)
+{
+	uint64_t end = sched->replay->recording->totals.last_sample_time;
+	VEC_FOR_EACH(entry, &sched->tasks) {
+		struct task *task = *entry;
+		if (task->public.tid && task->phase == PHASE_WAITING &&
+		    is_followed(sched, task->cpu) && task->wait.start < end) {
+			task->wait.is_open = true;
+			end_wait(sched, task, task->cpu, end);
+		}
+	}
+	for (uint32_t i = 0; i < sched->cpu_count; i++)
+		if (is_followed(sched, i) && sched->cpus[i].run.start < end)
+			end_run(sched, &sched->cpus[i], end, 0);
+}
+
+struct error *sched_replay(struct sched *sched, const struct sched_observer *observer)
+{
+	sched->observer = observer;
+	TRY(sched_events_read(sched->replay, apply_batch, sched, &sched->coverage));
+	close_open_spans(sched);
+	return observer->paused ? observer->paused(observer->context) : NULL;
+}
+
+static void share_on(const struct sched *sched, uint32_t number, uint64_t from, uint64_t to,
+		     sched_holder_sink *sink, void *context)
+{
+	static const struct cpu unrecorded;
+	const struct cpu *cpu = number < sched->cpu_count ? &sched->cpus[number] : &unrecorded;
+	bool is_known = cpu->current && cpu->run.start <= MAX(from, cpu->log.end);
+	sched_log_share(&cpu->log, is_known ? cpu->current->public.name : UNKNOWN_NAME, from, to,
+			sink, context);
+}
+
+void sched_share_wait(const struct sched *sched, const struct sched_wait *wait,
+		      sched_holder_sink *sink, void *context)
+{
+	uint64_t from = wait->start;
+	VEC_FOR_EACH(stay, &sched->tasks.items[wait->task->index]->stays) {
+		share_on(sched, stay->cpu, from, stay->until, sink, context);
+		from = stay->until;
+	}
+	share_on(sched, wait->cpu, from, wait->end, sink, context);
+}
+
+const struct sched_coverage *sched_coverage(const struct sched *sched)
+{
+	return &sched->coverage;
+}
+
+size_t sched_task_count(const struct sched *sched)
+{
+	return sched->tasks.count;
+}
+
+const struct sched_task *sched_task_at(const struct sched *sched, size_t index)
+{
+	return &sched->tasks.items[index]->public;
+}
+
+size_t sched_name_count(const struct sched *sched)
+{
+	return sched->names.keys.count;
+}
+
+const char *sched_name(const struct sched *sched, uint32_t name)
+{
+	return name == UNKNOWN_NAME ? NULL : intern_key(&sched->names, name);
+}
