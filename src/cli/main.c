@@ -17,11 +17,20 @@ extern const struct command script_command;
 extern const struct command stat_command;
 extern const struct command stalls_command;
 
+/* In the order of the overview. */
+/* clang-format off */
 static const struct command *const commands[] = {
-	&record_command, &report_command, &script_command,
-	&stalls_command, &stat_command,	  &regions_command,
-	&doctor_command, &list_command,	  NULL,
+	&record_command,
+	&report_command,
+	&script_command,
+	&stat_command,
+	&stalls_command,
+	&regions_command,
+	&list_command,
+	&doctor_command,
+	NULL,
 };
+/* clang-format on */
 
 /* How many of `words` spell the command's name; 0 if they do not. */
 static int match_name(const char *name, char **words)
@@ -56,6 +65,19 @@ static struct error *run_command(const struct command *command, int argc, char *
 	return error;
 }
 
+static struct error *explain_unknown(const char *word)
+{
+	struct error *error = NULL;
+	for (const struct command *const *command = commands; *command; command++) {
+		const char *name = (*command)->name;
+		if (strncmp(name, word, strlen(word)) != 0 || name[strlen(word)] != ' ')
+			continue;
+		error = error ? error : error_usage("'%s' needs one of these after it:", word);
+		error_hint(error, "takt %-16s%s", name, (*command)->summary);
+	}
+	return error ? error : error_usage("'%s' is not a takt command\nSee: takt --help", word);
+}
+
 static struct error *dispatch(int argc, char **argv, struct console *console)
 {
 	const char *first = argc > 1 ? argv[1] : "--help";
@@ -79,7 +101,7 @@ static struct error *dispatch(int argc, char **argv, struct console *console)
 		if (words)
 			return run_command(*command, argc - words, argv + words, console);
 	}
-	return error_usage("'%s' is not a takt command\nSee: takt --help", argv[1 + wants_help]);
+	return explain_unknown(argv[1 + wants_help]);
 }
 
 int main(int argc, char **argv)
