@@ -9,7 +9,8 @@
 
 static int open_mounted(const char *path)
 {
-	int root = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	/* With O_DIRECTORY, looking under debugfs would make the kernel mount tracefs for good. */
+	int root = open(path, O_PATH | O_CLOEXEC);
 	if (root < 0)
 		return -errno;
 	if (faccessat(root, "events", X_OK, AT_EACCESS) == 0)
@@ -40,7 +41,6 @@ int takt_tracefs_open(void)
 		root = mount_detached();
 	if (root >= 0)
 		return root;
-	/* Last, since looking here makes the kernel mount it for good. */
 	int old = open_mounted("/sys/kernel/debug/tracing");
 	return old < 0 ? root : old;
 }

@@ -2,9 +2,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sched.h>
-#include <sys/mount.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -113,26 +110,11 @@ void probe_system_sampling(struct finding *out)
 			 attempt.target.cpus.count);
 }
 
-/* Looking for tracefs under debugfs mounts it there for good, unless our mounts are private. */
-static bool would_leave_a_mount(void)
-{
-	struct statx status;
-	if (access("/sys/kernel/tracing/events", X_OK) == 0 ||
-	    statx(AT_FDCWD, "/sys/kernel/debug/tracing", AT_NO_AUTOMOUNT, 0, &status) != 0 ||
-	    !(status.stx_attributes & STATX_ATTR_AUTOMOUNT))
-		return false;
-	return unshare(CLONE_NEWNS) != 0 || mount("none", "/", "", MS_REC | MS_PRIVATE, NULL) != 0;
-}
-
 void probe_tracepoints(struct finding *out)
 {
 	AUTO(attempt_end) struct attempt attempt = { 0 };
 	const char *event = "sched:sched_switch";
-	if (would_leave_a_mount())
-		conclude(out, VERDICT_UNTESTED,
-			 "trying would leave tracefs mounted under debugfs\n"
-			 "Mount it first: sudo mount -t tracefs nodev /sys/kernel/tracing");
-	else if (!conclude_on_error(out, VERDICT_FAILS, attempt_sample(&attempt, event)))
+	if (!conclude_on_error(out, VERDICT_FAILS, attempt_sample(&attempt, event)))
 		conclude(out, VERDICT_WORKS, "recorded %s", event);
 }
 

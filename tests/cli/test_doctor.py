@@ -4,7 +4,7 @@ import json
 import resource
 from pathlib import Path
 
-from support import PARANOID, TAKT, Case, needs_recording, needs_root
+from support import PARANOID, TAKT, Case, needs, needs_recording, needs_root
 
 JSON = ("doctor", "--format", "json")
 
@@ -48,6 +48,21 @@ class Doctor(Case):
         self.assertRegex(self.takt("doctor").stdout, r"(?m)^cache folder +ok +/.*/cache/takt$")
         self.assertEqual(list(self.dir.iterdir()), [])
         self.assertEqual(mounts.read_text().count("tracefs"), before)
+
+    @needs_root
+    @needs("unshare", "setpriv")
+    def test_leaves_no_tracefs_under_debugfs(self):
+        script = """mount -t tmpfs none /sys/kernel/tracing &&
+            mount -t debugfs none /sys/kernel/debug || exit 0
+            grep -c tracefs /proc/self/mounts
+            setpriv --bounding-set -sys_admin "$0" list tracepoint >&2
+            setpriv --bounding-set -sys_admin "$0" doctor >&2
+            grep -c tracefs /proc/self/mounts"""
+        counts = self.run_program("unshare", "-m", "sh", "-c", script, TAKT,
+                                  status=None).stdout.split()
+        if not counts:
+            self.skipTest("cannot mount debugfs in a private namespace")
+        self.assertEqual(counts[1], counts[0])
 
     @needs_recording
     def test_seccomp(self):
