@@ -123,8 +123,7 @@ bool takt_event_set_from_model(const struct takt_events *events, const struct ta
 	if (!pmu)
 		set_unsupported(event,
 				"this machine has no PMU, so no hardware counter for %s; virtual "
-				"machines often have none\n"
-				"Software events work everywhere: -e cpu-clock",
+				"machines often have none" TAKT_SOFTWARE_ADVICE,
 				name);
 	else if (portable)
 		takt_event_set_portable(event, model, portable);

@@ -25,10 +25,9 @@ static int add_on_pmu(struct takt_events *events, const struct takt_pmu *pmu,
 static int fail_unknown_pmu(struct takt_events *events, const char *typed)
 {
 	if (strcasecmp(typed, "cpu") == 0)
-		return takt_events_fail(
-			events, ENOENT,
-			"this machine has no PMU 'cpu'; virtual machines often have none\n"
-			"Software events work everywhere: -e cpu-clock");
+		return takt_events_fail(events, ENOENT,
+					"this machine has no PMU 'cpu'; virtual machines often "
+					"have none" TAKT_SOFTWARE_ADVICE);
 	struct takt_guess guess = takt_guess_start(typed);
 	takt_guess_generic(&guess);
 	struct takt_names pmus = takt_pmu_names(events->sysfs);

@@ -7,6 +7,9 @@
 
 #include "lib/pmu.h"
 
+/* Ends the messages about a missing hardware counter. */
+#define TAKT_SOFTWARE_ADVICE "\nSoftware events work everywhere: -e cpu-clock"
+
 enum {
 	TAKT_EVENT_NAME_SIZE = 256,
 	TAKT_MAX_EVENTS = 4096,

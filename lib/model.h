@@ -61,8 +61,9 @@ struct takt_portable_event {
  *
  * Top level: frontend_bound, backend_bound, bad_speculation, retiring; also smt_contention, and
  * not_stalled where the last two cannot be told apart. Below them, where the core can tell:
- * fetch_latency, fetch_bandwidth, memory_bound, core_bound, branch_mispredicts, machine_clears,
- * light_operations and heavy_operations. A name that starts with _ is a step, and is not shown.
+ * fetch_latency, fetch_bandwidth, memory_bound, core_bound, resource_bound, branch_mispredicts,
+ * machine_clears, light_operations and heavy_operations. A name that starts with _ is a step, and
+ * is not shown.
  */
 struct takt_stall_node {
 	const char *name, *parent, *formula;

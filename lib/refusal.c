@@ -109,7 +109,7 @@ static struct takt_refusal explain_unsupported(const struct takt_event *event, i
 			   "Try it without modifiers, or in a smaller group.",
 			   event->name);
 	return say("this machine has no hardware counter for %s; virtual machines often have "
-		   "none\nSoftware events work everywhere: -e cpu-clock",
+		   "none" TAKT_SOFTWARE_ADVICE,
 		   event->name);
 }
 

@@ -60,9 +60,7 @@ static const struct takt_portable_event portable[] = {
 static const struct takt_model_event zen4_events[] = {
 	COMMON_EVENTS,
 	{ .name = "resyncs_or_nc_redirects", .config = 0x96 },
-	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend:c6",
-	  .config = 0x1060001a0,
-	  .alias = "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask=0x6/" },
+	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend:c6", .config = 0x1060001a0 },
 	{ 0 },
 };
 
@@ -92,9 +90,7 @@ const struct takt_model takt_model_zen4 = {
 static const struct takt_model_event zen5_events[] = {
 	COMMON_EVENTS,
 	{ .name = "bp_redirects.resync", .config = 0x19f },
-	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend:c8",
-	  .config = 0x1080001a0,
-	  .alias = "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask=0x8/" },
+	{ .name = "de_no_dispatch_per_slot.no_ops_from_frontend:c8", .config = 0x1080001a0 },
 	{ 0 },
 };
 

@@ -171,6 +171,14 @@ static bool is_progress(const struct stall_row *row)
 	       strcmp(row->node->name, "not_stalled") == 0;
 }
 
+static bool has_back_end(const struct stall_tree *tree)
+{
+	VEC_FOR_EACH(row, &tree->rows)
+		if (strcmp(row->node->name, "backend_bound") == 0)
+			return true;
+	return false;
+}
+
 /*
  * The largest cause below `parent`, which is NULL for the top. None is named if what the rows leave
  * unexplained, which includes any blank ones, is larger.
@@ -180,7 +188,7 @@ static const struct stall_row *largest_below(const struct stall_tree *tree,
 {
 	const struct stall_row *largest = NULL;
 	double unexplained = parent ? parent->share : 1;
-	bool is_whole = !parent;
+	bool is_whole = !parent && has_back_end(tree);
 	VEC_FOR_EACH(row, &tree->rows) {
 		if (!is_child(row->node, parent ? parent->node->name : NULL))
 			continue;
@@ -199,6 +207,11 @@ struct error *stalls_evaluate(struct stalls *stalls)
 	VEC_FOR_EACH(tree, &stalls->trees) {
 		TRY(add_rows(tree, NULL, 0));
 		tree->cause = largest_below(tree, NULL);
+		if (!has_back_end(tree))
+			VEC_PUSH(&stalls->notes,
+				 xasprintf("%s has no counter for the share of the back end, which "
+					   "may stall in any of the other cycles.",
+					   tree->model->title));
 		if (tree->is_multiplexed)
 			VEC_PUSH(
 				&stalls->notes,

@@ -1,5 +1,7 @@
 #include "analysis/stalls_file.h"
 
+#include <strings.h>
+
 #include "events/generic_model.h"
 
 #define HYBRID_PREFIX "cpu_"
@@ -13,12 +15,37 @@ static bool names_kind_of_core(const struct csv_count *count)
 	return strncmp(count->pmu, HYBRID_PREFIX, strlen(HYBRID_PREFIX)) == 0;
 }
 
+/* perf writes NAME,cmask=0x6 for what the vendors write as NAME:c6. */
+static const struct takt_model_event *with_threshold(const struct takt_model *model,
+						     const char *name, const char *term)
+{
+	char *end;
+	unsigned long threshold = strtoul(strchr(term, '=') + 1, &end, 0);
+	AUTO_FREE char *ours = xasprintf("%.*s:c%lu", (int)(term - name), name, threshold);
+	return *end ? NULL : takt_model_event_named(model, ours);
+}
+
+/* The kernel's generic event is one of these, except on POWER, whose formulas use run cycles. */
+static const struct takt_model_event *cycles_of(const struct takt_model *model)
+{
+	static const char *const names[] = { "cycles", "ls_not_halted_cyc", "CPU_CYCLES" };
+	const struct takt_model_event *event = NULL;
+	for (size_t i = 0; i < COUNT_OF(names) && !event; i++)
+		event = takt_model_event_named(model, names[i]);
+	return event;
+}
+
 static const struct takt_model_event *event_of(const struct takt_model *model,
 					       const struct csv_count *count)
 {
 	if (names_kind_of_core(count) &&
 	    strcmp(count->pmu, model->pmu ? model->pmu : "cpu_core") != 0)
 		return NULL;
+	const char *term = strcasestr(count->name, ",cmask=");
+	if (term)
+		return with_threshold(model, count->name, term);
+	if (strcasecmp(count->name, "cycles") == 0 || strcasecmp(count->name, "cpu-cycles") == 0)
+		return cycles_of(model);
 	char *end = NULL;
 	uint64_t code = count->name[0] == 'r' ? strtoull(count->name + 1, &end, 16) : 0;
 	for (const struct takt_model_event *event = model->events; code && !*end && event->name;
@@ -99,16 +126,33 @@ static struct error *add_tree(struct stalls *stalls, const struct counter_csv *c
 	return NULL;
 }
 
-static bool has_top_level(const struct takt_model *model, const struct counter_csv *csv)
+enum fit {
+	FITS_NO_ROW,
+	FITS_SOME_ROWS,
+	FITS_TOP_LEVEL,
+};
+
+static enum fit fit_of(const struct takt_model *model, const struct counter_csv *csv)
 {
 	AUTO(stalls_free) struct stalls trial = { 0 };
 	struct error *error = add_tree(&trial, csv, model, SMT_UNKNOWN);
 	error = error ? error : stalls_evaluate(&trial);
 	bool has_all = !error;
+	bool has_any = !has_all; /* so that the error is met again, and shown */
 	error_free(error);
-	VEC_FOR_EACH(row, &trial.trees.items->rows)
+	VEC_FOR_EACH(row, &trial.trees.items->rows) {
 		has_all &= row->depth || !row->missing.count;
-	return has_all;
+		has_any |= !row->missing.count;
+	}
+	return has_all ? FITS_TOP_LEVEL : has_any ? FITS_SOME_ROWS : FITS_NO_ROW;
+}
+
+static const struct takt_model *generic_fit(const struct counter_csv *csv)
+{
+	const struct takt_model *const *model = generic_models;
+	while (*model && fit_of(*model, csv) != FITS_TOP_LEVEL)
+		model++;
+	return *model;
 }
 
 /* Leaves `out` NULL if no model fits. */
@@ -117,13 +161,10 @@ static struct error *guess_model(const struct counter_csv *csv, const struct tak
 	AUTO(buffer_free) struct buffer names = { 0 };
 	size_t matches = 0;
 	for (const struct takt_model *const *model = takt_models; *model; model++)
-		if (has_top_level(*model, csv)) {
+		if (fit_of(*model, csv) == FITS_TOP_LEVEL) {
 			buffer_format(&names, "%s%s", matches++ ? ", " : "", (*model)->name);
 			*out = *model;
 		}
-	for (const struct takt_model *const *model = generic_models; *model && !*out; model++)
-		if (has_top_level(*model, csv))
-			*out = *model;
 	if (matches > 1)
 		return error_usage("its events fit several CPUs: %s\nName one with --cpu.",
 				   buffer_string(&names));
@@ -145,18 +186,36 @@ static const struct takt_model *other_kind(const struct takt_model *model,
 	return NULL;
 }
 
+static struct error *choose_model(struct stalls *stalls, const struct counter_csv *csv,
+				  const struct takt_model **model)
+{
+	if (!*model) {
+		TRY(guess_model(csv, model));
+		if (*model)
+			VEC_PUSH(
+				&stalls->notes,
+				xstrdup("The CPU was told from the names of the events. If that is "
+					"wrong, name it with --cpu."));
+	}
+	const struct takt_model *generic =
+		!*model || fit_of(*model, csv) == FITS_NO_ROW ? generic_fit(csv) : NULL;
+	if (generic) {
+		VEC_PUSH(
+			&stalls->notes,
+			xasprintf("Only the kernel's generic events in the file could be used. For "
+				  "the CPU's own: takt stalls --cpu %s --print-events",
+				  *model ? (*model)->name : "MODEL"));
+		*model = generic;
+	}
+	return *model ? NULL
+		      : error_usage("its events do not tell which CPU it is from\n"
+				    "Name that with --cpu.");
+}
+
 struct error *stalls_from_file(struct stalls *stalls, const struct counter_csv *csv,
 			       const struct takt_model *model, enum smt_setting smt)
 {
-	if (!model) {
-		TRY(guess_model(csv, &model));
-		if (!model)
-			return error_usage("its events do not tell which CPU it is from\n"
-					   "Name that with --cpu.");
-		VEC_PUSH(&stalls->notes,
-			 xstrdup("The CPU was told from the names of the events. If that is "
-				 "wrong, name it with --cpu."));
-	}
+	TRY(choose_model(stalls, csv, &model));
 	bool names_any = false;
 	VEC_FOR_EACH(count, &csv->counts)
 		names_any |= event_of(model, count) != NULL;

@@ -102,6 +102,20 @@ static void note_limits(struct stalls *stalls, const struct stall_tree *tree,
 				   packing->groups.count));
 }
 
+static void note_refusals(struct stalls *stalls, const struct count *first, const struct count *end)
+{
+	size_t refused = 0;
+	for (const struct count *count = first; count < end; count++)
+		refused += count->state == COUNT_UNSUPPORTED;
+	if (refused)
+		VEC_PUSH(
+			&stalls->notes,
+			xasprintf(
+				"The kernel refused %zu of the %td events: this CPU lacks them, or "
+				"a hypervisor withholds them. See takt doctor.",
+				refused, end - first));
+}
+
 void stalls_from_counting(struct stalls *stalls, const struct stalls_plan *plan,
 			  struct counting *counting)
 {
@@ -119,4 +133,5 @@ void stalls_from_counting(struct stalls *stalls, const struct stalls_plan *plan,
 		note_limits(stalls, &tree, packing);
 		VEC_PUSH(&stalls->trees, tree);
 	}
+	note_refusals(stalls, counts, next);
 }

@@ -117,7 +117,12 @@ static struct error *refuse(struct attachment *attachment, size_t index, struct 
 		warnings_add(warnings, "this machine has no hardware counters, as is common in "
 				       "virtual machines; software events still count");
 	} else if (!is_generic(event)) {
-		warnings_add(warnings, "%s", takt_explain_refusal(event, site.at.tid, code).text);
+		struct takt_refusal refusal = takt_explain_refusal(event, site.at.tid, code);
+		/* A clock stands in for a counter only in sampling. */
+		char *advice = strstr(refusal.text, TAKT_SOFTWARE_ADVICE);
+		if (advice)
+			*advice = '\0';
+		warnings_add(warnings, "%s", refusal.text);
 	}
 	return NULL;
 }

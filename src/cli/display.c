@@ -1,5 +1,7 @@
 #include "cli/display.h"
 
+#include "lib/model.h"
+
 #include <strings.h>
 
 struct error *flag_set_format(void *field, const char *value)
@@ -91,4 +93,17 @@ struct error *flag_set_call_graph(void *field, const char *value)
 		}
 	}
 	return NULL;
+}
+
+struct error *flag_set_model(void *field, const char *value)
+{
+	const struct takt_model **model = field;
+	*model = takt_model_named(value);
+	if (*model)
+		return NULL;
+	AUTO(buffer_free) struct buffer names = { 0 };
+	for (const struct takt_model *const *known = takt_models; *known; known++)
+		buffer_format(&names, " %s", (*known)->name);
+	return error_usage("'%s' is no CPU model that takt knows\nIt knows:%s", value,
+			   buffer_string(&names));
 }

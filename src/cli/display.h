@@ -10,5 +10,6 @@ struct call_graph_options {
 };
 
 flag_setter flag_set_format;	 /* enum output_format */
+flag_setter flag_set_model;	 /* const struct takt_model * */
 flag_setter flag_set_percent;	 /* double, from 0 to 100 */
 flag_setter flag_set_call_graph; /* struct call_graph_options, in perf's syntax */

@@ -8,18 +8,6 @@ struct options {
 	bool hides_descriptions;
 };
 
-static struct error *set_model(void *field, const char *value)
-{
-	const struct takt_model **model = field;
-	*model = takt_model_named(value);
-	if (*model)
-		return NULL;
-	AUTO(buffer_free) struct buffer names = { 0 };
-	for (const struct takt_model *const *known = takt_models; *known; known++)
-		buffer_format(&names, " %s", (*known)->name);
-	return error_usage("takt knows no CPU '%s'\nIt knows:%s", value, buffer_string(&names));
-}
-
 static struct error *run(void *untyped, char **arguments, struct console *console)
 {
 	const struct options *options = untyped;
@@ -37,7 +25,8 @@ static struct error *run(void *untyped, char **arguments, struct console *consol
 #define AT(field) offsetof(struct options, field)
 
 static const struct flag flags[] = {
-	{ 0, "cpu", "MODEL", set_model, AT(model), "list the events of this CPU, such as zen4" },
+	{ 0, "cpu", "MODEL", flag_set_model, AT(model),
+	  "list the events of this CPU, such as zen4" },
 	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
 	{ 0, "no-desc", NULL, flag_set_true, AT(hides_descriptions), "leave out descriptions" },
 	{ 'd', "desc", NULL, flag_set_false, AT(hides_descriptions) },

@@ -118,19 +118,6 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	return (options->input ? analyse_file : print_events)(options, &file, console);
 }
 
-static struct error *set_model(void *field, const char *value)
-{
-	const struct takt_model **model = field;
-	*model = takt_model_named(value);
-	if (*model)
-		return NULL;
-	AUTO(buffer_free) struct buffer names = { 0 };
-	for (const struct takt_model *const *known = takt_models; *known; known++)
-		buffer_format(&names, " %s", (*known)->name);
-	return error_usage("'%s' is no CPU model that takt knows\nIt knows:%s", value,
-			   buffer_string(&names));
-}
-
 static struct error *set_smt(void *field, const char *value)
 {
 	bool is_on = strcasecmp(value, "on") == 0;
@@ -156,7 +143,8 @@ static const struct flag measuring_flags[] = {
 };
 
 static const struct flag remote_flags[] = {
-	{ 0, "cpu", "MODEL", set_model, AT(model), "such as sapphirerapids, zen4 or neoverse-v2" },
+	{ 0, "cpu", "MODEL", flag_set_model, AT(model),
+	  "such as sapphirerapids, zen4 or neoverse-v2" },
 	{ 0, "print-events", NULL, flag_set_true, AT(prints_events),
 	  "print the events to give to perf stat -e" },
 	{ 'i', "input", "FILE", flag_set_text, AT(input), "analyse the output of perf stat -x" },

@@ -63,15 +63,33 @@ static size_t grouped_length(const char *text)
 	return length > lead ? length : 0;
 }
 
-/* perf prints two decimals or none, so three digits after a mark are a group. NaN if no number. */
-static double read_number(const char *text)
+/* Copies `text`, with a plain space for each of the marks that French or Swiss groups have. */
+static void narrow_marks(const char *text, char *out)
 {
-	char plain[64];
+	static const char *const marks[] = { "\u00a0", "\u2009", "\u202f", "\u2019" };
+	while (*text) {
+		size_t length = 0;
+		for (size_t i = 0; i < COUNT_OF(marks); i++)
+			if (strncmp(text, marks[i], strlen(marks[i])) == 0)
+				length = strlen(marks[i]);
+		*out++ = (char)(length ? ' ' : *text);
+		text += length ? length : 1;
+	}
+	*out = '\0';
+}
+
+/* perf prints two decimals or none, so three digits after a mark are a group. NaN if no number. */
+static double read_number(const char *field)
+{
+	char text[64] = "";
+	char plain[sizeof(text)];
+	if (!isdigit((unsigned char)*field) || strlen(field) >= sizeof(text) ||
+	    strpbrk(field, "xX"))
+		return NAN;
+	narrow_marks(field, text);
 	size_t size = 0;
 	size_t grouped = grouped_length(text);
 	bool has_exponent = strpbrk(text, "eE");
-	if (!isdigit((unsigned char)*text) || strlen(text) >= sizeof(plain) || strpbrk(text, "xX"))
-		return NAN;
 	for (size_t at = 0; text[at]; at++)
 		if (has_exponent || at >= grouped || isdigit((unsigned char)text[at]))
 			plain[size++] = text[at] == ',' ? '.' : text[at];

@@ -60,6 +60,30 @@ class FromFile(StallsCase):
         self.assertEqual(shares(result)["frontend_bound"], 0.1)
         self.assertIsNone(result["largest"])
 
+    def test_a_small_front_end_is_no_cause_where_the_back_end_is_unknown(self):
+        for empty, largest in ((5, None), (60, "frontend_bound")):
+            result = self.analyse(lines({"cycles": 100, "de_dis_uop_queue_empty_di0": empty}),
+                                  "--cpu", "zen3")
+            self.assertEqual(shares(result), {"frontend_bound": empty / 100})
+            self.assertEqual(result["largest"], largest)
+            self.assertIn("back end", result["notes"][0])
+
+    def test_reads_thresholds_as_perf_writes_them(self):
+        event = "cpu/de_no_dispatch_per_slot.no_ops_from_frontend,cmask="
+        for model, term, share in (("zen4", "0x6/", 0.2), ("zen4", "6/", 0.2),
+                                   ("zen5", "0x8/", 0.2), ("zen5", "0x6/", None),
+                                   ("zen4", "6,inv=1/", None)):
+            result = self.analyse(lines({"cpu-cycles": 100, event + term: 20}), "--cpu", model)
+            self.assertEqual(shares(result)["fetch_latency"], share, term)
+
+    def test_generic_events_serve_where_the_model_has_none(self):
+        text = lines({"cpu-cycles": 100, "stalled-cycles-frontend": 10,
+                      "stalled-cycles-backend": 50})
+        for flags in ((), ("--cpu", "neoverse-n1")):
+            result = self.analyse(text, *flags)
+            self.assertEqual(shares(result), {"frontend_bound": 0.1, "backend_bound": 0.5})
+            self.assertIn("generic events", result["notes"][0])
+
     def test_takes_each_ratio_within_one_group(self):
         text = (lines({"CPU_CYCLES": 100, "STALL_FRONTEND": 10}, "50.00")
                 + lines({"CPU_CYCLES": 200, "STALL_BACKEND": 80}, "50.00"))
@@ -138,6 +162,24 @@ class Live(StallsCase):
         self.assertEqual((shown["cpu"], shown["categories"]), (None, []))
         self.assertIn("no PMU", shown["notes"][0])
         self.assertGreater(shown["software"]["page-faults"], 0)
+
+    def test_an_unknown_cpu_gets_what_sysfs_publishes(self):
+        """The PMU is the kernel's software one in disguise: every share counts page faults."""
+        pmu = self.dir / "sys/bus/event_source/devices/cpu"
+        (pmu / "events").mkdir(parents=True)
+        (pmu / "format").mkdir()
+        (pmu / "type").write_text("1\n")
+        (pmu / "format/event").write_text("config:0-63\n")
+        self.env.update(SYSFS_PATH=str(self.dir / "sys"), TAKT_CPU_ID="intel-6-0x1-0")
+        for code, share in ((2, 0.25), (0xfff, None)):
+            for name in ("fe-bound", "be-bound", "bad-spec", "retiring"):
+                (pmu / f"events/topdown-{name}").write_text(f"event={code:#x}\n")
+            text = self.takt("stalls", "--format", "json", "true").stderr
+            result = json.loads(text)
+            self.assertEqual(list(shares(result).values()), [share] * 4)
+            self.assertIn("no model of this CPU", text)
+            self.assertEqual("refused 4 of the 4 events" in text, share is None)
+            self.assertNotIn("cpu-clock", text)
 
 
 class InGuest(GuestCase):

@@ -31,6 +31,8 @@ TEST(every_way_of_saving_gives_the_same_counts)
 		"\"1,234,567\",\"\",\"A.B\",\"900\",\"50.00\"\r\"<not "
 		"counted>\",\"\",\"c:u\",0,0\r",
 		"1.234.567\t\tA.B\t1.20%\t900\t50.00\n<NOT COUNTED>\t\tc:u\t0.00%\t0\t0.00\n",
+		"1 234 567;;A.B;9 000;50,00\n<not counted>;;c:u;0;0,00\n",
+		"1\u202f234\u202f567;;A.B;9\u00a0000;50,00\n<not counted>;;c:u;0;0,00\n",
 		"1234567  A.B 900 50.00\n<not counted>  c:u 0 0.00\n",
 		"1234567, , A.B, 900, 50.00\n,,,,,0.5,insn per cycle\n<not counted>, , c:u, 0, "
 		"0.00\n",
