@@ -17,6 +17,7 @@ core_sources += files(
   'ring.c',
   'sampler.c',
   'sampling.c',
+  'sched_plan.c',
   'synthesize.c',
   'target.c',
   'tracing_data.c',

@@ -1,5 +1,6 @@
 #include "capture/recorder.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "capture/destination.h"
@@ -97,13 +98,23 @@ static void describe_system(struct recorder *recorder)
 	bool sees_kernel = false;
 	for (size_t i = 0; i < events->count; i++)
 		sees_kernel |= !events->items[i].attr.exclude_kernel;
-	if (sees_kernel)
+	if (sees_kernel && !synthesis->ignores_code)
 		synthesize_kernel(synthesis);
-	synthesize_vdso_id(synthesis);
+	if (!synthesis->ignores_code)
+		synthesize_vdso_id(synthesis);
 	if (recorder->target.kind == TARGET_PROGRAM)
 		synthesize_name(synthesis, recorder->launch.pid, recorder->launch.pid, "takt-exec");
 	writer_add_own(recorder->writer, synthesis->build_ids.data, synthesis->build_ids.size);
 	deliver(recorder, &synthesis->records);
+}
+
+/* On Linux this affects only the calling thread, and the program was forked before. */
+static void raise_priority(void)
+{
+	int present = getpriority(PRIO_PROCESS, 0);
+	for (int level = PRIO_MIN; level < present; level++)
+		if (setpriority(PRIO_PROCESS, 0, level) == 0)
+			return;
 }
 
 struct error *recorder_open(const struct recorder_options *options, char **program,
@@ -115,6 +126,8 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	recorder->warnings = warnings;
 	recorder->destination = DESTINATION_NONE;
 	TRY(launch_prepare(&recorder->launch, program, strcmp(options->output, "-") == 0));
+	if (options->is_urgent)
+		raise_priority();
 	TRY(target_resolve(&options->target, recorder->launch.pid, &recorder->target));
 	TRY(destination_open(&recorder->destination, options->output));
 	TRY(sampler_open(sampler, &options->events, &options->sampling, &recorder->target,
@@ -124,8 +137,10 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	TRY(start_writer(recorder, command_line));
 	recorder->synthesis.sample_type = sampler->events.items[0].attr.sample_type;
 	recorder->synthesis.id = sampler->descriptors.items[0].id;
+	recorder->synthesis.ignores_code = options->sampling.ignores_code;
 	recorder->keeper = keeper_new(sampler->descriptors.count, warnings);
-	recorder->watcher = watcher_new(recorder->synthesis.sample_type, recorder->keeper);
+	recorder->watcher = watcher_new(recorder->synthesis.sample_type,
+					options->sampling.ignores_code ? NULL : recorder->keeper);
 	VEC_FOR_EACH(descriptor, &sampler->descriptors)
 		watcher_expect(recorder->watcher, descriptor->id,
 			       sampler->events.items[descriptor->event].attr.sample_type);

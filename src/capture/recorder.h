@@ -9,12 +9,14 @@ struct recorder_options {
 	struct sampling_options sampling;
 	const char *output; /* "-" for standard output */
 	int compression;    /* a zstd level, or 0 */
+	bool is_urgent;	    /* the recorder, never the program, gets the best priority allowed */
 };
 
 void recorder_options_free(struct recorder_options *options);
 
 struct recorder_summary {
-	uint64_t samples, lost, throttles, bytes;
+	uint64_t samples; /* with context-switch records */
+	uint64_t lost, throttles, bytes;
 };
 
 struct recorder;

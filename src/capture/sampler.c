@@ -199,7 +199,8 @@ static size_t default_buffer_bytes(const struct sampler *sampler)
 {
 	size_t bytes = DEFAULT_BUFFER_BYTES;
 	for (size_t i = 0; i < sampler->events.count; i++)
-		if (sampler->events.items[i].attr.type == PERF_TYPE_TRACEPOINT)
+		if (sampler->events.items[i].attr.type == PERF_TYPE_TRACEPOINT ||
+		    sampler->events.items[i].attr.context_switch)
 			bytes = TRACEPOINT_BUFFER_BYTES;
 	while (bytes > DEFAULT_BUFFER_BYTES &&
 	       bytes * sampler->sampled_ring_count > MOST_DEFAULT_BYTES)

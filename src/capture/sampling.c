@@ -107,7 +107,7 @@ void sampling_configure(struct takt_events *events, const struct sampling_option
 		attr->disabled = event->leader == i;
 		attr->enable_on_exec = attr->disabled && target->kind == TARGET_PROGRAM;
 		attr->exclude_guest |= !event->names_guest;
-		attr->mmap = attr->mmap2 = attr->build_id = i == 0;
+		attr->mmap = attr->mmap2 = attr->build_id = i == 0 && !options->ignores_code;
 		attr->comm = attr->comm_exec = attr->task = i == 0;
 		set_rate(attr, options, frequency, warnings);
 		limit_clock_rate(event, warnings);

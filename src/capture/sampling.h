@@ -20,6 +20,7 @@ struct sampling_options {
 	uint64_t buffer_bytes; /* for each CPU: a power of two, and at least a page */
 	enum call_graph call_graph;
 	bool sample_cpu;
+	bool ignores_code; /* no mappings are recorded, and no binaries kept */
 };
 
 MUST_CHECK struct error *sampling_check(const struct takt_events *events);

@@ -180,7 +180,7 @@ bool synthesize_process(struct synthesis *out, pid_t pid)
 	VEC_FOR_EACH(tid, &threads)
 		add_thread(out, pid, (pid_t)*tid, (pid_t)*tid == pid ? status.parent : pid);
 	AUTO(buffer_free) struct buffer listing = { 0 };
-	bool is_allowed = read_mappings(pid, &threads, &listing);
+	bool is_allowed = out->ignores_code || read_mappings(pid, &threads, &listing);
 	VEC_FREE(&threads);
 	char *rest = buffer_string(&listing);
 	for (char *line; (line = strsep(&rest, "\n"));)

@@ -7,6 +7,7 @@
 
 struct synthesis {
 	uint64_t sample_type, id; /* of the event that the records belong to */
+	bool ignores_code;	  /* a process is described without its mappings */
 	struct buffer records;	  /* of the kernel's types */
 	struct buffer build_ids;  /* RECORD_BUILD_ID */
 };

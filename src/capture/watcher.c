@@ -186,7 +186,6 @@ static void see_sample(struct watcher *watcher, struct cursor in, uint16_t misc)
 	cursor_u32(&in);
 	uint64_t skipped = type & (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
 	cursor_take_array(&in, __builtin_popcountll(skipped), sizeof(uint64_t));
-	watcher->counts.samples++;
 	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 		want(watcher, &watcher->kernel);
 	else
@@ -208,11 +207,14 @@ void watcher_see(struct watcher *watcher, const struct buffer *records)
 		const struct perf_event_header *header = (const void *)(records->data + at);
 		struct cursor body = cursor_over(header + 1, header->size - sizeof(*header));
 		at += header->size;
-		if (header->type == PERF_RECORD_SAMPLE)
+		watcher->counts.samples += header->type == PERF_RECORD_SAMPLE ||
+					   header->type == PERF_RECORD_SWITCH ||
+					   header->type == PERF_RECORD_SWITCH_CPU_WIDE;
+		if (header->type == PERF_RECORD_SAMPLE && watcher->keeper)
 			see_sample(watcher, body, header->misc);
-		else if (header->type == PERF_RECORD_MMAP2)
+		else if (header->type == PERF_RECORD_MMAP2 && watcher->keeper)
 			see_mapping(watcher, body, header->misc);
-		else if (header->type == PERF_RECORD_FORK)
+		else if (header->type == PERF_RECORD_FORK && watcher->keeper)
 			see_fork(watcher, body, header->misc);
 		else if (header->type == PERF_RECORD_THROTTLE)
 			watcher->counts.throttles++;

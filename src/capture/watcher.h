@@ -13,7 +13,7 @@ struct record_counts {
 
 struct watcher;
 
-/* All events share `sample_type` as far as the call chain. */
+/* All events share `sample_type` as far as the call chain. Without `keeper`, it only counts. */
 NEVER_NULL struct watcher *watcher_new(uint64_t sample_type, struct keeper *keeper);
 /* Samples that bear `id` have these fields, which may differ from the first event's. */
 void watcher_expect(struct watcher *watcher, uint64_t id, uint64_t sample_type);

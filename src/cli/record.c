@@ -7,12 +7,12 @@
 #define DEFAULT_OUTPUT "perf.data"
 
 static void summarize(const struct recorder_summary *summary, const char *output,
-		      const char *reader)
+		      const char *reader, bool is_trace)
 {
 	if (summary->lost)
 		console_say("%" PRIu64 " records were lost because a buffer was full\n"
-			    "Give it more room with -m, or sample less often.",
-			    summary->lost);
+			    "Give it more room with -m%s.",
+			    summary->lost, is_trace ? "" : ", or sample less often");
 	if (summary->throttles)
 		console_say("the kernel throttled sampling %" PRIu64 " times\n"
 			    "Sample less often, with -F.",
@@ -22,8 +22,9 @@ static void summarize(const struct recorder_summary *summary, const char *output
 	bool is_default = strcmp(output, DEFAULT_OUTPUT) == 0;
 	AUTO_FREE char *next = xasprintf("\nSee them with: takt %s%s%s", reader,
 					 is_default ? "" : " -i ", is_default ? "" : output);
-	console_say("wrote %" PRIu64 " sample%s to %s (%.1f %s)%s", summary->samples,
-		    summary->samples == 1 ? "" : "s", is_stream ? "standard output" : output,
+	console_say("wrote %" PRIu64 " %s%s to %s (%.1f %s)%s", summary->samples,
+		    is_trace ? "event" : "sample", summary->samples == 1 ? "" : "s",
+		    is_stream ? "standard output" : output,
 		    (double)summary->bytes / (is_large ? 1e6 : 1e3), is_large ? "MB" : "kB",
 		    summary->samples && !is_stream && isatty(STDERR_FILENO) ? next : "");
 }
@@ -55,7 +56,7 @@ struct error *record_and_summarize(const struct record_options *options, char **
 		error = record(recorder, program[0], &summary, console);
 	console_flush(console);
 	if (!error && !options->quiet)
-		summarize(&summary, settings.output, reader);
+		summarize(&summary, settings.output, reader, options->is_trace);
 	console->exit_status = recorder_close(recorder);
 	return error;
 }
@@ -90,7 +91,7 @@ static struct error *run(void *untyped, char **arguments, struct console *consol
 	return record_and_summarize(options, arguments, "report", console);
 }
 
-static void release(void *options)
+void record_options_release(void *options)
 {
 	recorder_options_free(&((struct record_options *)options)->recorder);
 }
@@ -128,6 +129,6 @@ const struct command record_command = {
 	.groups = groups,
 	.runs_program = true,
 	.options_size = sizeof(struct record_options),
-	.release = release,
+	.release = record_options_release,
 	.run = run,
 };

@@ -12,7 +12,11 @@ flag_setter flag_add_events; /* struct takt_events */
 struct record_options {
 	struct recorder_options recorder;
 	bool quiet;
+	bool is_trace; /* every event is taken, so there is no rate to lower */
 };
+
+/* Frees what a struct record_options holds. */
+void record_options_release(void *options);
 
 /* Fills a struct record_options: the file, and the buffers on the way to it. */
 extern const struct flag record_output_flags[];
