@@ -177,9 +177,10 @@ void stat_derive(struct stat_table *table)
 		row->is_time = is_clock(row) || row->event->attr.type == EVENT_TYPE_OWN;
 		row->is_scaled =
 			row->state == COUNT_VALID && row->running_ns.mean < row->enabled_ns.mean;
-		row->counted_share = row->is_scaled
-					     ? (double)(row->running_ns.mean / row->enabled_ns.mean)
-					     : row->state == COUNT_VALID;
+		/* As in perf, an event that had no time to count in has missed none. */
+		row->counted_share =
+			row->is_scaled ? (double)(row->running_ns.mean / row->enabled_ns.mean)
+				       : row->state == COUNT_VALID || row->enabled_ns.mean == 0;
 	}
 	VEC_FOR_EACH(row, &table->rows)
 		if (row->state == COUNT_VALID)

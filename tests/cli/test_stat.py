@@ -93,6 +93,17 @@ class Stat(Case):
         parts = [values(interval)["page-faults"] or 0 for interval in result["intervals"]]
         self.assertEqual(sum(parts), values(result)["page-faults"])
 
+    def test_idle_intervals_do_not_look_multiplexed(self):
+        rows = self.columns("-I", 10, "-e", "page-faults", "sleep", "0.1")
+        self.assertEqual({row[5] for row in rows}, {"100.00"})
+
+    def test_a_missing_counter_brings_no_advice_on_sampling(self):
+        (self.dir / "sys/bus/event_source/devices").mkdir(parents=True)
+        self.env["SYSFS_PATH"] = str(self.dir / "sys")
+        notes = "".join(self.stat("-e", "stalled-cycles-branch,task-clock", "true")["notes"])
+        self.assertIn("no PMU", notes)
+        self.assertNotIn("cpu-clock", notes)
+
     def test_repeats(self):
         result = self.stat("-r", 3, "sh", "-c", "echo >> runs")
         self.assertEqual((result["runs"], (self.dir / "runs").read_text()), (3, "\n\n\n"))
