@@ -6,7 +6,8 @@
 enum {
 	TRIM_EVERY = 1 << 14, /* events */
 	LONGEST_LOG = 1 << 17,
-	MAX_QUEUES = 64, /* that one wait is followed through */
+	MAX_QUEUES = 64,       /* that one wait is followed through */
+	PLACEMENT_NS = 100000, /* a wake-up has chosen its CPU within this */
 };
 
 enum task_phase {
@@ -32,12 +33,15 @@ struct task {
 	uint64_t left_at; /* or UNKNOWN_NS */
 	struct sched_wait wait;
 	bool woken_while_running, left_sight;
+	bool roams;	    /* it uses CPUs that were not recorded */
+	uint32_t inner_pid; /* in the recorder's pid namespace, until `public.pid` is translated */
 	VEC(struct queue_stay) stays;
 };
 
 struct cpu {
 	struct task *current; /* NULL if not known */
 	struct sched_run run;
+	uint64_t idle_at; /* when it last left its idle task */
 	bool has_begun, missed_switches;
 	struct sched_log log;
 	struct sched_gaps gaps;
@@ -51,7 +55,8 @@ struct sched {
 	struct intern_table names;
 	struct arena storage;
 	VEC(struct task *) tasks;
-	struct map task_by_tid;
+	struct map task_by_tid, pid_by_inner_pid;
+	bool idle_was_seen;
 	struct cpu *cpus;
 	size_t cpu_count, events_since_trim;
 };
@@ -94,6 +99,7 @@ void sched_free(struct sched *sched)
 	arena_free(&sched->storage);
 	VEC_FREE(&sched->tasks);
 	map_free(&sched->task_by_tid);
+	map_free(&sched->pid_by_inner_pid);
 	free(sched);
 }
 
@@ -101,6 +107,37 @@ static inline struct task *find_task(struct sched *sched, uint32_t tid)
 {
 	uint32_t index = map_get(&sched->task_by_tid, tid);
 	return index == MAP_ABSENT ? add_task(sched, tid) : sched->tasks.items[index];
+}
+
+static inline bool was_lost(const struct sched_gaps *gaps, uint64_t from, uint64_t to)
+{
+	return UNLIKELY(gaps->losses.count) && sched_gaps_touch(gaps, from, to);
+}
+
+static inline bool sees_everything(const struct sched *sched)
+{
+	return !sched->coverage.some_cpus_only && !sched->coverage.some_tasks_only;
+}
+
+/* A task that blocks on its way out is shown as ended, yet runs again. */
+static bool is_successor(const struct sched *sched, const struct task *dead,
+			 const struct sched_event *event)
+{
+	if (event->kind == SCHED_MIGRATES || event->kind == SCHED_RUNS)
+		return false;
+	return !sched->coverage.has_births || !sees_everything(sched) ||
+	       was_lost(&sched->gaps, dead->left_at, event->time) ||
+	       strcmp(dead->comm, event->comm) != 0;
+}
+
+/* Tracepoints give ids of the root namespace, but a sample's process is of the recorder's. */
+static void set_inner_pid(struct sched *sched, struct task *task, const struct sched_event *event)
+{
+	if (event->pid == event->other)
+		map_put(&sched->pid_by_inner_pid, event->pid, event->tid);
+	uint32_t pid = map_get(&sched->pid_by_inner_pid, event->pid);
+	task->public.pid = pid == MAP_ABSENT ? event->pid : pid;
+	task->inner_pid = pid == MAP_ABSENT ? event->pid : 0;
 }
 
 static inline struct task *task_of_event(struct sched *sched, const struct sched_event *event)
@@ -111,10 +148,12 @@ static inline struct task *task_of_event(struct sched *sched, const struct sched
 	bool has_lived = task->phase != PHASE_UNKNOWN;
 	if (UNLIKELY(event->kind == SCHED_IS_BORN
 			     ? has_lived
-			     : task->phase == PHASE_DEAD && event->kind == SCHED_ENTERS))
+			     : task->phase == PHASE_DEAD && is_successor(sched, task, event)))
 		task = add_task(sched, event->tid);
-	if (event->pid != NO_ID)
+	if (event->pid != NO_ID && LIKELY(event->other == event->tid))
 		task->public.pid = event->pid;
+	else if (event->pid != NO_ID)
+		set_inner_pid(sched, task, event);
 	if (UNLIKELY(memcmp(task->comm, event->comm, COMM_SIZE) != 0) && event->comm[0]) {
 		memcpy(task->comm, event->comm, COMM_SIZE);
 		task->public.name = intern(&sched->names, event->comm, strlen(event->comm));
@@ -136,11 +175,26 @@ static void start_waiting(struct task *task, uint64_t time, bool after_preemptio
 	task->left_sight = false;
 }
 
+/* Without some CPUs or tasks, a wait counts only if nothing suggests that the task ran meanwhile.
+ */
+static bool stayed_in_sight(struct sched *sched, struct task *task, uint32_t cpu)
+{
+	/* Tasks that are not followed show up as they enter or wake, but never as they leave. */
+	if (sched->coverage.some_tasks_only && task->left_at == UNKNOWN_NS)
+		return false;
+	if (!sched->coverage.some_cpus_only)
+		return true;
+	/* A move is recorded by the CPU that makes it, which for an idle one is the taker. */
+	bool was_taken = task->wait.after_preemption && sched->cpus[cpu].idle_at > task->wait.start;
+	task->roams |= task->cpu != cpu || was_taken;
+	return task->cpu == cpu && !(task->wait.after_preemption && task->roams);
+}
+
 /* Returns its length, or UNKNOWN_NS if the task may have run unseen meanwhile. */
 static uint64_t end_wait(struct sched *sched, struct task *task, uint32_t cpu, uint64_t time)
 {
-	if (task->left_sight || (UNLIKELY(sched->gaps.losses.count) &&
-				 sched_gaps_touch(&sched->gaps, task->wait.start, time)))
+	if (task->left_sight || was_lost(&sched->gaps, task->wait.start, time) ||
+	    (UNLIKELY(!sees_everything(sched)) && !stayed_in_sight(sched, task, cpu)))
 		return UNKNOWN_NS;
 	task->wait.end = time;
 	task->wait.cpu = cpu;
@@ -154,8 +208,7 @@ static void end_run(struct sched *sched, struct cpu *cpu, uint64_t time, char st
 	struct sched_run *run = &cpu->run;
 	run->end = time;
 	run->state = state;
-	if (UNLIKELY(cpu->gaps.losses.count) && run->start != UNKNOWN_NS &&
-	    sched_gaps_touch(&cpu->gaps, run->start, time))
+	if (run->start != UNKNOWN_NS && was_lost(&cpu->gaps, run->start, time))
 		run->start = UNKNOWN_NS;
 	if (run->start != UNKNOWN_NS)
 		sched_log_add(&cpu->log, run->task->name, run->start, time);
@@ -176,11 +229,26 @@ static void find_running(struct cpu *cpu, struct task *task, const struct sched_
 	task->woken_while_running = false;
 }
 
+/* Another task leaves the CPU than the one that entered it. */
+static void note_mismatch(struct sched *sched, struct cpu *cpu, uint64_t time)
+{
+	if (!cpu->current || cpu->run.start == UNKNOWN_NS ||
+	    was_lost(&cpu->gaps, cpu->run.start, time))
+		return;
+	cpu->missed_switches = true;
+	/* A recording of one program never sees the idle task leave. */
+	sched->coverage.some_tasks_only |= !cpu->current->public.tid && !sched->idle_was_seen;
+}
+
 static void leave(struct sched *sched, struct cpu *cpu, struct task *task,
 		  const struct sched_event *event)
 {
+	if (!event->tid) {
+		cpu->idle_at = event->time;
+		sched->idle_was_seen = true;
+	}
 	if (UNLIKELY(cpu->current != task)) {
-		cpu->missed_switches |= cpu->current != NULL;
+		note_mismatch(sched, cpu, event->time);
 		find_running(cpu, task, event, UNKNOWN_NS);
 	}
 	end_run(sched, cpu, event->time, event->state);
@@ -189,7 +257,9 @@ static void leave(struct sched *sched, struct cpu *cpu, struct task *task,
 	task->phase = event->state == 'R'   ? PHASE_WAITING
 		      : event->state == 'X' ? PHASE_DEAD
 					    : PHASE_ASLEEP;
-	/* A wake-up may overtake the switch that it undoes. It counts if no later one comes. */
+	/* A wake-up may overtake the switch that it undoes. It counts if surely no later one comes.
+	 */
+	task->woken_while_running &= task->phase == PHASE_ASLEEP && sees_everything(sched);
 	if (task->phase == PHASE_WAITING || task->woken_while_running)
 		start_waiting(task, event->time, task->phase == PHASE_WAITING,
 			      task->phase == PHASE_WAITING ? NULL : task->wait.waker);
@@ -206,8 +276,7 @@ static void enter(struct sched *sched, struct cpu *cpu, struct task *task,
 		    (task->phase == PHASE_ASLEEP && task->woken_while_running))
 			run.delay_ns = end_wait(sched, task, event->cpu, event->time);
 		if (task->left_at != UNKNOWN_NS && task->phase != PHASE_RUNNING &&
-		    !(sched->gaps.losses.count &&
-		      sched_gaps_touch(&sched->gaps, task->left_at, event->time)))
+		    !was_lost(&sched->gaps, task->left_at, event->time) && !task->roams)
 			run.off_cpu_ns = event->time - task->left_at;
 		run.migrated = task->last_cpu != NO_ID && task->last_cpu != event->cpu;
 		if (sched->observer->entered)
@@ -230,30 +299,43 @@ static void wake(struct sched *sched, struct task *task, const struct sched_even
 		task->public.parent_tid = event->other;
 	if (task->phase == PHASE_RUNNING && task->cpu < sched->cpu_count &&
 	    sched->cpus[task->cpu].current == task) {
-		task->woken_while_running = true;
+		/* The second half never overtakes: it shows that the task stayed on its CPU. */
+		task->woken_while_running = event->kind != SCHED_IS_QUEUED;
 		task->wait.waker = waker;
 		return;
 	}
+	if (event->kind == SCHED_IS_QUEUED && task->phase == PHASE_ASLEEP &&
+	    task->woken_while_running)
+		task->phase = PHASE_WAITING;
 	/* One that already waits is woken again if it was preempted on its way to sleep. */
 	bool still_waits = task->phase == PHASE_WAITING && !task->left_sight &&
-			   !(sched->gaps.losses.count &&
-			     sched_gaps_touch(&sched->gaps, task->wait.start, event->time));
-	if (still_waits || task->phase == PHASE_DEAD)
-		return;
-	start_waiting(task, event->time, false, waker);
+			   !was_lost(&sched->gaps, task->wait.start, event->time);
+	if (still_waits && UNLIKELY(sched->coverage.some_cpus_only))
+		still_waits = task->cpu == event->target_cpu && is_recorded(sched, task->cpu) &&
+			      (event->kind == SCHED_IS_QUEUED || task->wait.after_preemption);
+	if (!still_waits)
+		start_waiting(task, event->time, false, waker);
 	task->phase = PHASE_WAITING;
 	task->cpu = event->target_cpu;
 }
 
 static void migrate(struct sched *sched, struct task *task, const struct sched_event *event)
 {
-	if (task->phase != PHASE_WAITING)
+	if (task->phase != PHASE_WAITING &&
+	    !(task->phase == PHASE_ASLEEP && task->woken_while_running))
 		return;
 	/* On a CPU that was not recorded, it may run unseen. A wake-up only starts from there. */
-	bool is_placement =
-		!task->wait.after_preemption && !task->stays.count && event->other == task->cpu;
-	task->left_sight |= !is_recorded(sched, event->target_cpu) ||
-			    (!is_recorded(sched, event->other) && !is_placement);
+	bool is_placement = !task->wait.after_preemption && !task->stays.count &&
+			    event->other == task->cpu &&
+			    event->time - task->wait.start < PLACEMENT_NS;
+	if (UNLIKELY(sched->coverage.some_cpus_only ||
+		     !sched->replay->recording->totals.complete)) {
+		bool is_inside =
+			is_recorded(sched, event->target_cpu) && is_recorded(sched, event->other);
+		task->roams |= !is_inside;
+		task->left_sight |=
+			!is_inside && !(is_placement && is_recorded(sched, event->target_cpu));
+	}
 	if (task->stays.count < MAX_QUEUES)
 		VEC_PUSH(&task->stays, (struct queue_stay){ event->other, event->time });
 	task->cpu = event->target_cpu;
@@ -311,7 +393,7 @@ static struct error *apply_batch(void *context, const struct sched_event *events
 static bool is_followed(const struct sched *sched, uint32_t number)
 {
 	return number < sched->cpu_count && sched->cpus[number].current &&
-	       !sched->cpus[number].missed_switches && !sched->coverage.from_switch_records;
+	       !sched->cpus[number].missed_switches && !sched->coverage.some_tasks_only;
 }
 
 static void close_open_spans(struct sched *sched)
@@ -319,8 +401,13 @@ static void close_open_spans(struct sched *sched)
 	uint64_t end = sched->replay->recording->totals.last_sample_time;
 	VEC_FOR_EACH(entry, &sched->tasks) {
 		struct task *task = *entry;
+		uint32_t pid = map_get(&sched->pid_by_inner_pid, task->inner_pid);
+		if (pid != MAP_ABSENT)
+			task->public.pid = pid;
+		/* Nothing shows that a task is still there if other CPUs could have taken it. */
 		if (task->public.tid && task->phase == PHASE_WAITING &&
-		    is_followed(sched, task->cpu) && task->wait.start < end) {
+		    !sched->coverage.some_cpus_only && is_followed(sched, task->cpu) &&
+		    task->wait.start < end) {
 			task->wait.is_open = true;
 			end_wait(sched, task, task->cpu, end);
 		}
@@ -343,7 +430,9 @@ static void share_on(const struct sched *sched, uint32_t number, uint64_t from, 
 {
 	static const struct cpu unrecorded;
 	const struct cpu *cpu = number < sched->cpu_count ? &sched->cpus[number] : &unrecorded;
-	bool is_known = cpu->current && cpu->run.start <= MAX(from, cpu->log.end);
+	bool is_known = cpu->current && cpu->run.start <= MAX(from, cpu->log.end) &&
+			!sched->coverage.some_tasks_only &&
+			!was_lost(&cpu->gaps, cpu->run.start, to);
 	sched_log_share(&cpu->log, is_known ? cpu->current->public.name : UNKNOWN_NAME, from, to,
 			sink, context);
 }

@@ -13,6 +13,7 @@ enum role {
 	ROLE_NONE,
 	ROLE_SWITCH,
 	ROLE_WAKE,
+	ROLE_QUEUE,
 	ROLE_BIRTH,
 	ROLE_MIGRATE,
 	ROLE_RUNTIME
@@ -84,7 +85,7 @@ static struct layout layout_of(const struct tracepoint *format)
 	} known[] = {
 		{ "sched_switch", ROLE_SWITCH, "prev_pid", "prev_comm", "next_pid", "prev_state" },
 		{ "sched_waking", ROLE_WAKE, "pid", "comm", "common_pid", "target_cpu" },
-		{ "sched_wakeup", ROLE_WAKE, "pid", "comm", "common_pid", "target_cpu" },
+		{ "sched_wakeup", ROLE_QUEUE, "pid", "comm", "common_pid", "target_cpu" },
 		{ "sched_wakeup_new", ROLE_BIRTH, "pid", "comm", "common_pid", "target_cpu" },
 		{ "sched_migrate_task", ROLE_MIGRATE, "pid", "comm", "orig_cpu", "dest_cpu" },
 		{ "sched_stat_runtime", ROLE_RUNTIME, "pid", "comm", "common_pid", "runtime" },
@@ -181,6 +182,7 @@ static bool add_tracepoint(struct worker *worker, const struct layout *layout,
 	switch (layout->role) {
 	case ROLE_SWITCH:
 		event->kind = SCHED_LEAVES;
+		event->other = sample->tid;
 		event->pid = process_of(sample);
 		event->state = state_letter(layout, detail);
 		read_comm(layout->comm, raw, event->comm);
@@ -188,6 +190,7 @@ static bool add_tracepoint(struct worker *worker, const struct layout *layout,
 			  add_event(worker, sample, SCHED_ENTERS, other)->comm);
 		break;
 	case ROLE_RUNTIME:
+		event->other = sample->tid;
 		event->pid = process_of(sample);
 		read_comm(layout->comm, raw, event->comm);
 		break;
@@ -197,7 +200,9 @@ static bool add_tracepoint(struct worker *worker, const struct layout *layout,
 		event->target_cpu = detail;
 		break;
 	default:
-		event->kind = layout->role == ROLE_BIRTH ? SCHED_IS_BORN : SCHED_WAKES;
+		event->kind = layout->role == ROLE_WAKE	   ? SCHED_WAKES
+			      : layout->role == ROLE_QUEUE ? SCHED_IS_QUEUED
+							   : SCHED_IS_BORN;
 		if (layout->flags)
 			read_number(layout->flags, raw, &flags);
 		event->other = flags & IN_INTERRUPT || !other ? NO_ID : other;
@@ -215,6 +220,7 @@ static void add_switch_record(const struct reader *reader, struct worker *worker
 			  sample->misc & PERF_RECORD_MISC_SWITCH_OUT ? SCHED_LEAVES : SCHED_ENTERS,
 			  sample->tid);
 	event->pid = process_of(sample);
+	event->other = sample->tid;
 	event->state = sample->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? 'R' : 'S';
 	struct task_state task;
 	timeline_find_task(reader->replay->timeline, sample->pid, sample->tid, sample->moment,
@@ -275,6 +281,27 @@ static struct error *hand_over(void *context, unsigned number)
 	return reader->sink(reader->context, worker->events.items, count);
 }
 
+static void learn_coverage(struct reader *reader)
+{
+	const struct recording *recording = reader->replay->recording;
+	struct sched_coverage *coverage = reader->coverage;
+	bool has_first_halves = false;
+	VEC_FOR_EACH(event, &recording->events)
+		has_first_halves |= reader->layouts[event->index].role == ROLE_WAKE;
+	VEC_FOR_EACH(event, &recording->events) {
+		enum role *role = &reader->layouts[event->index].role;
+		if (*role == ROLE_QUEUE && !has_first_halves)
+			*role = ROLE_WAKE;
+		coverage->has_wakeups |= *role == ROLE_WAKE;
+		coverage->has_births |= *role == ROLE_BIRTH;
+		if (*role != ROLE_SWITCH)
+			continue;
+		coverage->some_cpus_only |=
+			event->id_count && event->id_count < recording->header.cpus_online;
+		coverage->some_tasks_only |= event->attr.enable_on_exec;
+	}
+}
+
 static struct error *learn_layouts(struct reader *reader)
 {
 	const struct recording *recording = reader->replay->recording;
@@ -288,10 +315,12 @@ static struct error *learn_layouts(struct reader *reader)
 		struct layout *layout = &reader->layouts[event->index];
 		*layout = layout_of(tracepoints_find(&reader->formats, event));
 		has_switches |= layout->role == ROLE_SWITCH && event->sample_records;
-		reader->coverage->has_wakeups |= layout->role == ROLE_WAKE;
 	}
-	if (!has_switches)
-		*reader->coverage = (struct sched_coverage){ .from_switch_records = true };
+	if (has_switches)
+		learn_coverage(reader);
+	else
+		*reader->coverage = (struct sched_coverage){ .from_switch_records = true,
+							     .some_tasks_only = true };
 	if (has_switches || (recording->totals.switch_records && recording->cpus.count)) {
 		error_free(format_error);
 		return NULL;

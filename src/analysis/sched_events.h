@@ -9,12 +9,13 @@ enum {
 };
 
 enum sched_event_kind {
-	SCHED_LEAVES,	/* its CPU, in `state` */
-	SCHED_ENTERS,	/* a CPU */
-	SCHED_WAKES,	/* `other` is the waker, or NO_ID for an interrupt */
-	SCHED_IS_BORN,	/* and wakes; `other` is its parent */
-	SCHED_MIGRATES, /* from the CPU `other` to `target_cpu` */
-	SCHED_RUNS,	/* only shows who is on a CPU */
+	SCHED_LEAVES,	 /* its CPU, in `state`; `other` is its id in the namespace of `pid` */
+	SCHED_ENTERS,	 /* a CPU */
+	SCHED_WAKES,	 /* `other` is the waker, or NO_ID for an interrupt */
+	SCHED_IS_QUEUED, /* the second half of a wake-up, if both are recorded */
+	SCHED_IS_BORN,	 /* and wakes; `other` is its parent */
+	SCHED_MIGRATES,	 /* from the CPU `other` to `target_cpu` */
+	SCHED_RUNS,	 /* only shows who is on a CPU */
 };
 
 /* Thread 0 is any CPU's idle task. What is not known is NO_ID. */
@@ -30,7 +31,8 @@ struct sched_event {
 
 /* What the recording can show. */
 struct sched_coverage {
-	bool has_wakeups;
+	bool has_wakeups, has_births;
+	bool some_cpus_only, some_tasks_only;
 	bool from_switch_records; /* as an ordinary user gets them */
 	uint64_t unreadable_events;
 };

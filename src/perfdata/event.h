@@ -14,8 +14,9 @@ struct event {
 	struct perf_event_attr attr;
 	struct sample_offsets offsets;
 	const char *name;
-	uint32_t index;	 /* among the recording's events */
-	uint32_t leader; /* the index of its group's leader, or its own */
+	uint32_t index;	   /* among the recording's events */
+	uint32_t leader;   /* the index of its group's leader, or its own */
+	uint32_t id_count; /* one for each CPU and thread that it was opened on */
 	uint64_t sample_records;
 	/* The kernel's totals at the end of a recording by takt; 0 when unknown. */
 	uint64_t total_count, running_ns;
