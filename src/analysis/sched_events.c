@@ -38,7 +38,8 @@ struct reader {
 	sched_event_sink *sink;
 	void *context;
 	struct tracepoints formats;
-	struct layout *layouts; /* by event */
+	struct layout *layouts;	     /* by event */
+	VEC(struct task_edge) edges; /* still to come, the next one last */
 	struct worker workers[MAX_WORKERS];
 };
 
@@ -46,6 +47,7 @@ static void reader_free(struct reader *reader)
 {
 	tracepoints_free(&reader->formats);
 	free(reader->layouts);
+	VEC_FREE(&reader->edges);
 	for (size_t i = 0; i < MAX_WORKERS; i++)
 		VEC_FREE(&reader->workers[i].events);
 }
@@ -212,6 +214,14 @@ static bool add_tracepoint(struct worker *worker, const struct layout *layout,
 	return true;
 }
 
+static void find_comm(const struct reader *reader, struct sched_event *event, uint64_t moment)
+{
+	struct task_state task;
+	timeline_find_task(reader->replay->timeline, event->pid, event->tid, moment, &task);
+	if (task.comm)
+		copy_comm(event->comm, task.comm, strlen(task.comm));
+}
+
 static void add_switch_record(const struct reader *reader, struct worker *worker,
 			      const struct sample *sample)
 {
@@ -222,11 +232,7 @@ static void add_switch_record(const struct reader *reader, struct worker *worker
 	event->pid = process_of(sample);
 	event->other = sample->tid;
 	event->state = sample->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? 'R' : 'S';
-	struct task_state task;
-	timeline_find_task(reader->replay->timeline, sample->pid, sample->tid, sample->moment,
-			   &task);
-	if (task.comm)
-		copy_comm(event->comm, task.comm, strlen(task.comm));
+	find_comm(reader, event, sample->moment);
 }
 
 static void add_sample(void *context, unsigned number, const struct sample *sample)
@@ -270,6 +276,37 @@ static bool is_wanted(void *context, unsigned number, const struct sample *sampl
 		       : layout->role != ROLE_NONE;
 }
 
+static int compare_latest_first(const void *a, const void *b)
+{
+	return COMPARE(((const struct task_edge *)b)->time, ((const struct task_edge *)a)->time);
+}
+
+/* A program's own switch records lack the start of its first run and the end of each last one. */
+static void collect_edges(struct reader *reader)
+{
+	const struct recording *recording = reader->replay->recording;
+	if (!reader->coverage->from_switch_records || recording->totals.has_cpu_wide_switches)
+		return;
+	VEC_FOR_EACH(edge, &recording->task_edges)
+		VEC_PUSH(&reader->edges, *edge);
+	VEC_SORT(&reader->edges, compare_latest_first);
+}
+
+static struct error *hand_over_edge(struct reader *reader)
+{
+	struct task_edge edge = reader->edges.items[--reader->edges.count];
+	struct sched_event event = { edge.time,
+				     edge.tid,
+				     edge.pid,
+				     edge.cpu,
+				     edge.tid,
+				     NO_ID,
+				     edge.is_exit ? SCHED_LEAVES : SCHED_RUNS,
+				     'X' };
+	find_comm(reader, &event, edge.time);
+	return reader->sink(reader->context, &event, 1);
+}
+
 static struct error *hand_over(void *context, unsigned number)
 {
 	struct reader *reader = context;
@@ -278,7 +315,15 @@ static struct error *hand_over(void *context, unsigned number)
 	worker->events.count = 0;
 	reader->coverage->unreadable_events += worker->unreadable;
 	worker->unreadable = 0;
-	return reader->sink(reader->context, worker->events.items, count);
+	const struct sched_event *events = worker->events.items;
+	size_t done = 0;
+	for (size_t i = 0; i < count && reader->edges.count; i++)
+		while (reader->edges.count && VEC_LAST(&reader->edges)->time < events[i].time) {
+			TRY(reader->sink(reader->context, events + done, i - done));
+			TRY(hand_over_edge(reader));
+			done = i;
+		}
+	return count ? reader->sink(reader->context, events + done, count - done) : NULL;
 }
 
 static void learn_coverage(struct reader *reader)
@@ -338,8 +383,11 @@ struct error *sched_events_read(const struct replay *replay, sched_event_sink *s
 	*coverage = (struct sched_coverage){ 0 };
 	AUTO(reader_free) struct reader reader = { replay, coverage, sink, context };
 	TRY(learn_layouts(&reader));
-	return visit_in_time_order(replay->recording,
-				   &(struct sample_visitor){ add_sample, hand_over, &reader,
-							     is_wanted,
-							     coverage->from_switch_records });
+	collect_edges(&reader);
+	TRY(visit_in_time_order(replay->recording,
+				&(struct sample_visitor){ add_sample, hand_over, &reader, is_wanted,
+							  coverage->from_switch_records }));
+	while (reader.edges.count)
+		TRY(hand_over_edge(&reader));
+	return NULL;
 }

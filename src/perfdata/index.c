@@ -52,6 +52,8 @@ void index_switch(struct loader *loader, const uint8_t *record, int fd, uint64_t
 	if (trailer.time) {
 		add_to_block(loader->recording, &trailer, record, fd, offset);
 		loader->recording->totals.switch_records++;
+		loader->recording->totals.has_cpu_wide_switches |=
+			record_header(record).type == PERF_RECORD_SWITCH_CPU_WIDE;
 	}
 }
 

@@ -121,6 +121,7 @@ void recording_close(struct recording *recording)
 	VEC_FREE(&recording->events);
 	VEC_FREE(&recording->cpus);
 	VEC_FREE(&recording->losses);
+	VEC_FREE(&recording->task_edges);
 	VEC_FREE(&recording->files);
 	VEC_FREE(&recording->changes);
 	buffer_free(&recording->tracing_data);

@@ -31,7 +31,7 @@ struct recording_totals {
 	uint64_t throttles, switch_records;
 	bool has_late_loss; /* some were dropped so late that the kernel never told when */
 	bool complete;	    /* false if it was cut off or damaged */
-	bool has_hardware_trace;
+	bool has_hardware_trace, has_cpu_wide_switches;
 };
 
 /* What was mapped. Equal files are stored once. */
@@ -93,6 +93,13 @@ struct loss {
 	uint32_t cpu; /* or UINT32_MAX */
 };
 
+/* An exec or an exit, which starts or ends a task's switch records without a switch. */
+struct task_edge {
+	uint64_t time;
+	uint32_t pid, tid, cpu;
+	bool is_exit;
+};
+
 struct recording {
 	const char *name; /* for messages */
 	struct recording_header header;
@@ -100,6 +107,7 @@ struct recording {
 	VEC(struct event) events;
 	VEC(struct cpu_activity) cpus; /* by number, if records say where they were made */
 	VEC(struct loss) losses;
+	VEC(struct task_edge) task_edges;
 	VEC(struct mapped_file) files;
 	VEC(struct change) changes; /* in order of `moment` */
 	struct buffer

@@ -115,6 +115,14 @@ static void add_loss(struct loader *loader, const struct sample *trailer, uint64
 	loader->lost_in_rings += count;
 }
 
+static void add_task_edge(struct recording *recording, const struct sample *trailer, bool is_exit)
+{
+	if (trailer->time && trailer->cpu < MAX_CPUS)
+		VEC_PUSH(&recording->task_edges,
+			 (struct task_edge){ trailer->time, trailer->pid, trailer->tid,
+					     trailer->cpu, is_exit });
+}
+
 static bool load_kernel_record(struct loader *loader, const uint8_t *record, struct cursor in)
 {
 	/* `in` keeps the trailer, because old perfs leave it off some records. */
@@ -128,7 +136,16 @@ static bool load_kernel_record(struct loader *loader, const uint8_t *record, str
 		return load_mmap(loader, header, in, &change);
 	case PERF_RECORD_KSYMBOL:
 		return load_kernel_symbol(loader, in, &change);
+	case PERF_RECORD_EXIT:
+		/* The trailer has no ids if the task is reaped already. */
+		trailer.pid = cursor_u32(&in);
+		cursor_u32(&in); /* parent */
+		trailer.tid = cursor_u32(&in);
+		add_task_edge(loader->recording, &trailer, true);
+		break;
 	case PERF_RECORD_COMM:
+		if (header.misc & PERF_RECORD_MISC_COMM_EXEC)
+			add_task_edge(loader->recording, &trailer, false);
 		return load_comm(loader, header.misc, in, &change);
 	case PERF_RECORD_FORK:
 		return load_fork(loader, header.misc, in, &change);
