@@ -13,6 +13,7 @@ extern const struct command list_command;
 extern const struct command record_command;
 extern const struct command regions_command;
 extern const struct command report_command;
+extern const struct command sched_latency_command;
 extern const struct command sched_record_command;
 extern const struct command script_command;
 extern const struct command stat_command;
@@ -25,6 +26,7 @@ static const struct command *const commands[] = {
 	&report_command,
 	&script_command,
 	&sched_record_command,
+	&sched_latency_command,
 	&stat_command,
 	&stalls_command,
 	&regions_command,

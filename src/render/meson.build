@@ -4,6 +4,8 @@ core_sources += files(
   'csv.c',
   'doctor.c',
   'json.c',
+  'latency_data.c',
+  'latency_text.c',
   'list.c',
   'regions.c',
   'report_data.c',

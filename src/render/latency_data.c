@@ -1,0 +1,167 @@
+#include "render/about.h"
+#include "render/csv.h"
+#include "render/latency.h"
+
+struct figure {
+	const char *key;
+	uint64_t value;
+	bool is_known;
+};
+
+typedef void figure_writer(void *out, const struct figure *figure);
+
+static void write_figures(void *out, figure_writer *write, const struct latency_row *row)
+{
+	const struct latency_counts *counts = &row->counts;
+	const struct latency_delays *woken = &counts->after_wakeup;
+	const struct latency_delays *preempted = &counts->after_preemption;
+	bool has_waits = row->delays.count;
+	const struct figure figures[] = {
+		{ "pid", row->pid, row->pid != NO_ID },
+		{ "runtime_ns", counts->runtime_ns, latency_knows_runtime(row) },
+		{ "switches", counts->switches, true },
+		{ "total_delay_ns", row->delays.total_ns, latency_knows_total(row, &row->delays) },
+		{ "avg_delay_ns", latency_average(&row->delays), has_waits },
+		{ "p50_delay_ns", row->p50_ns, has_waits },
+		{ "p99_delay_ns", row->p99_ns, has_waits },
+		{ "max_delay_ns", row->delays.max_ns, has_waits },
+		{ "max_delay_at_ns", counts->max_at_ns, has_waits },
+		{ "waits", row->delays.count, true },
+		{ "open_waits", counts->open_waits, true },
+		{ "unknown_delays", counts->unknown_delays, true },
+		{ "unknown_runs", counts->unknown_runs, true },
+		{ "wakeup_waits", woken->count, true },
+		{ "wakeup_delay_ns", woken->total_ns, latency_knows_total(row, woken) },
+		{ "max_wakeup_delay_ns", woken->max_ns, woken->count },
+		{ "preemption_waits", preempted->count, true },
+		{ "preemption_delay_ns", preempted->total_ns, latency_knows_total(row, preempted) },
+		{ "max_preemption_delay_ns", preempted->max_ns, preempted->count },
+		{ "unlisted_delay_ns", row->waited_for.unlisted_ns, true },
+	};
+	for (size_t i = 0; i < COUNT_OF(figures); i++)
+		write(out, &figures[i]);
+}
+
+static void write_figure_json(void *json, const struct figure *figure)
+{
+	json_maybe_unsigned(json, figure->key, figure->value, figure->is_known);
+}
+
+static void write_holders(struct json *json, const struct latency_holders *holders)
+{
+	json_begin_array(json, "waited_for");
+	for (size_t i = 0; i < holders->count; i++) {
+		json_begin_object(json, NULL);
+		json_text(json, "comm", holders->items[i].comm);
+		json_unsigned(json, "delay_ns", holders->items[i].ns);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_histogram(struct json *json, const struct latency_row *row)
+{
+	json_begin_array(json, "histogram");
+	for (size_t i = 0; i < row->bin_count; i++) {
+		json_begin_object(json, NULL);
+		json_unsigned(json, "from_ns", row->bins[i].lowest);
+		json_unsigned(json, "to_ns", row->bins[i].highest);
+		json_unsigned(json, "waits", row->bins[i].count);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_row(struct json *json, const char *key, const struct latency_row *row,
+		      const struct latency_style *style)
+{
+	json_begin_object(json, key);
+	json_text(json, "comm", row->comm);
+	json_begin_array(json, "tids");
+	for (size_t i = 0; i < row->thread_count; i++)
+		json_unsigned(json, NULL, row->tids[i]);
+	json_end_array(json);
+	write_figures(json, write_figure_json, row);
+	write_holders(json, &row->waited_for);
+	if (style->with_histograms &&
+	    (!style->histogram_of || latency_row_is_named(row, style->histogram_of)))
+		write_histogram(json, row);
+	if (row->threads) {
+		json_begin_array(json, "threads");
+		for (size_t i = 0; i < row->thread_count; i++)
+			write_row(json, NULL, &row->threads[i], style);
+		json_end_array(json);
+	}
+	json_end_object(json);
+}
+
+static void write_wait(struct json *json, const struct latency_wait *worst)
+{
+	const struct sched_wait *wait = &worst->wait;
+	json_begin_object(json, NULL);
+	json_text(json, "comm", worst->comm);
+	json_unsigned(json, "tid", wait->task->tid);
+	json_unsigned(json, "cpu", wait->cpu);
+	json_unsigned(json, "start_ns", wait->start);
+	json_unsigned(json, "end_ns", wait->end);
+	json_unsigned(json, "delay_ns", wait->end - wait->start);
+	json_bool(json, "after_preemption", wait->after_preemption);
+	json_bool(json, "is_open", wait->is_open);
+	json_text(json, "waker_comm", worst->waker_comm);
+	json_maybe_unsigned(json, "waker_tid", wait->waker ? wait->waker->tid : 0, wait->waker);
+	write_holders(json, &worst->meanwhile);
+	json_end_object(json);
+}
+
+void latency_write_json(struct json *json, const char *key, const struct latency *latency,
+			const struct latency_style *style)
+{
+	json_begin_object(json, key);
+	quality_write_json(json, &latency->quality);
+	json_bool(json, "has_wakeups", latency->coverage.has_wakeups);
+	json_bool(json, "from_switch_records", latency->coverage.from_switch_records);
+	json_unsigned(json, "unreadable_events", latency->coverage.unreadable_events);
+	json_begin_array(json, "tasks");
+	VEC_FOR_EACH(row, &latency->rows)
+		write_row(json, NULL, row, style);
+	json_end_array(json);
+	write_row(json, "total", &latency->total, style);
+	json_begin_array(json, "worst_waits");
+	VEC_FOR_EACH(wait, &latency->worst)
+		write_wait(json, wait);
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void write_title_csv(void *csv, const struct figure *figure)
+{
+	csv_text(csv, figure->key);
+}
+
+static void write_figure_csv(void *csv, const struct figure *figure)
+{
+	csv_maybe_unsigned(csv, figure->value, figure->is_known);
+}
+
+void latency_write_csv(struct output *out, const struct latency *latency)
+{
+	struct csv csv = { out };
+	csv_text(&csv, "comm");
+	csv_text(&csv, "tids");
+	write_figures(&csv, write_title_csv, &latency->total);
+	csv_text(&csv, "waited_most_for");
+	csv_text(&csv, "waited_most_for_ns");
+	csv_end_line(&csv);
+	VEC_FOR_EACH(row, &latency->rows) {
+		csv_text(&csv, row->comm);
+		struct buffer *tids = csv_begin_cell(&csv);
+		for (size_t i = 0; i < row->thread_count; i++)
+			buffer_format(tids, i ? " %u" : "%u", row->tids[i]);
+		write_figures(&csv, write_figure_csv, row);
+		const struct latency_holder *first =
+			row->waited_for.count ? row->waited_for.items : NULL;
+		csv_text(&csv, first ? first->comm : NULL);
+		csv_maybe_unsigned(&csv, first ? first->ns : 0, first);
+		csv_end_line(&csv);
+	}
+}
