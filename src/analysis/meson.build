@@ -16,4 +16,5 @@ core_sources += files(
   'stalls_file.c',
   'stalls_live.c',
   'stat.c',
+  'timehist.c',
 )

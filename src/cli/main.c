@@ -15,6 +15,7 @@ extern const struct command regions_command;
 extern const struct command report_command;
 extern const struct command sched_latency_command;
 extern const struct command sched_record_command;
+extern const struct command sched_timehist_command;
 extern const struct command script_command;
 extern const struct command stat_command;
 extern const struct command stalls_command;
@@ -27,6 +28,7 @@ static const struct command *const commands[] = {
 	&script_command,
 	&sched_record_command,
 	&sched_latency_command,
+	&sched_timehist_command,
 	&stat_command,
 	&stalls_command,
 	&regions_command,

@@ -17,6 +17,8 @@ core_sources += files(
   'stalls.c',
   'stat.c',
   'table.c',
+  'timehist.c',
+  'timehist_text.c',
   'trace.c',
   'units.c',
   'window.c',
