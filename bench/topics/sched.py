@@ -27,6 +27,17 @@ def record(harness: Harness, loops: int) -> Path:
     return path
 
 
+def record_pair(harness: Harness) -> list[Path]:
+    """Longer runs switch less for each message, so a second try corrects the length."""
+    loops = 200 if harness.quick else 2000
+    small, large = record(harness, loops), record(harness, loops * 10)
+    growth = large.stat().st_size / small.stat().st_size
+    if growth < 9:
+        large.unlink()
+        large = record(harness, round(loops * 100 / growth))
+    return [small, large]
+
+
 def growth_row(harness: Harness, job: str, paths: list[Path]) -> list[str]:
     small, large = (harness.measure([TAKT, *job.split(), "-i", str(path)]) for path in paths)
     data = paths[1].stat().st_size / paths[0].stat().st_size
@@ -40,9 +51,8 @@ def growth_row(harness: Harness, job: str, paths: list[Path]) -> list[str]:
 
 def growth_table(harness: Harness) -> Table:
     table = Table("sched, ten times the events", COLUMNS)
-    loops = 200 if harness.quick else 2000
     try:
-        paths = [record(harness, loops), record(harness, loops * 10)]
+        paths = record_pair(harness)
         for job in ("sched latency", "sched timehist"):
             table.rows.append(growth_row(harness, job, paths))
         table.notes.append("Target: time grows no more than the data, and memory at most "
