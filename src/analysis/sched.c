@@ -7,7 +7,7 @@ enum {
 	TRIM_EVERY = 1 << 14, /* events */
 	LONGEST_LOG = 1 << 17,
 	MAX_QUEUES = 64,       /* that one wait is followed through */
-	PLACEMENT_NS = 100000, /* a wake-up has chosen its CPU within this */
+	PLACEMENT_NS = 100000, /* a wake-up has found its task off a CPU and chosen one by then */
 };
 
 enum task_phase {
@@ -30,9 +30,10 @@ struct task {
 	enum task_phase phase;
 	uint32_t cpu; /* where it runs or queues */
 	uint32_t last_cpu;
-	uint64_t left_at; /* or UNKNOWN_NS */
+	uint64_t left_at;  /* or UNKNOWN_NS */
+	uint64_t woken_at; /* while running */
 	struct sched_wait wait;
-	bool woken_while_running, left_sight;
+	bool woken_while_running, left_sight, leaves_unseen;
 	bool roams;	    /* it uses CPUs that were not recorded */
 	uint32_t inner_pid; /* in the recorder's pid namespace, until `public.pid` is translated */
 	VEC(struct queue_stay) stays;
@@ -236,6 +237,7 @@ static void note_mismatch(struct sched *sched, struct cpu *cpu, uint64_t time)
 	    was_lost(&cpu->gaps, cpu->run.start, time))
 		return;
 	cpu->missed_switches = true;
+	cpu->current->leaves_unseen = cpu->current->public.tid != 0;
 	/* A recording of one program never sees the idle task leave. */
 	sched->coverage.some_tasks_only |= !cpu->current->public.tid && !sched->idle_was_seen;
 }
@@ -259,7 +261,8 @@ static void leave(struct sched *sched, struct cpu *cpu, struct task *task,
 					    : PHASE_ASLEEP;
 	/* A wake-up may overtake the switch that it undoes. It counts if surely no later one comes.
 	 */
-	task->woken_while_running &= task->phase == PHASE_ASLEEP && sees_everything(sched);
+	task->woken_while_running &= task->phase == PHASE_ASLEEP && sees_everything(sched) &&
+				     event->time - task->woken_at < PLACEMENT_NS;
 	if (task->phase == PHASE_WAITING || task->woken_while_running)
 		start_waiting(task, event->time, task->phase == PHASE_WAITING,
 			      task->phase == PHASE_WAITING ? NULL : task->wait.waker);
@@ -299,8 +302,10 @@ static void wake(struct sched *sched, struct task *task, const struct sched_even
 		task->public.parent_tid = event->other;
 	if (task->phase == PHASE_RUNNING && task->cpu < sched->cpu_count &&
 	    sched->cpus[task->cpu].current == task) {
-		/* The second half never overtakes: it shows that the task stayed on its CPU. */
-		task->woken_while_running = event->kind != SCHED_IS_QUEUED;
+		/* Only the first half of a wake-up from another CPU can overtake a switch. */
+		task->woken_while_running =
+			event->kind != SCHED_IS_QUEUED && event->cpu != task->cpu;
+		task->woken_at = event->time;
 		task->wait.waker = waker;
 		return;
 	}
@@ -309,10 +314,10 @@ static void wake(struct sched *sched, struct task *task, const struct sched_even
 		task->phase = PHASE_WAITING;
 	/* One that already waits is woken again if it was preempted on its way to sleep. */
 	bool still_waits = task->phase == PHASE_WAITING && !task->left_sight &&
+			   (event->kind == SCHED_IS_QUEUED || task->wait.after_preemption) &&
 			   !was_lost(&sched->gaps, task->wait.start, event->time);
 	if (still_waits && UNLIKELY(sched->coverage.some_cpus_only))
-		still_waits = task->cpu == event->target_cpu && is_recorded(sched, task->cpu) &&
-			      (event->kind == SCHED_IS_QUEUED || task->wait.after_preemption);
+		still_waits = task->cpu == event->target_cpu && is_recorded(sched, task->cpu);
 	if (!still_waits)
 		start_waiting(task, event->time, false, waker);
 	task->phase = PHASE_WAITING;
@@ -393,7 +398,8 @@ static struct error *apply_batch(void *context, const struct sched_event *events
 static bool is_followed(const struct sched *sched, uint32_t number)
 {
 	return number < sched->cpu_count && sched->cpus[number].current &&
-	       !sched->cpus[number].missed_switches && !sched->coverage.some_tasks_only;
+	       (!sched->cpus[number].missed_switches || sched->idle_was_seen) &&
+	       !sched->cpus[number].current->leaves_unseen && !sched->coverage.some_tasks_only;
 }
 
 static void close_open_spans(struct sched *sched)
@@ -407,7 +413,7 @@ static void close_open_spans(struct sched *sched)
 		/* Nothing shows that a task is still there if other CPUs could have taken it. */
 		if (task->public.tid && task->phase == PHASE_WAITING &&
 		    !sched->coverage.some_cpus_only && is_followed(sched, task->cpu) &&
-		    task->wait.start < end) {
+		    task->wait.start < end && !task->leaves_unseen) {
 			task->wait.is_open = true;
 			end_wait(sched, task, task->cpu, end);
 		}

@@ -160,6 +160,25 @@ class Replay(Case):
             out.switch(9010, 0, 0, "R", A)
             self.assert_delay(out, delay)
 
+    def test_events_missing_without_notice_invent_no_delay(self):
+        out = SchedRecording()
+        out.switch(0, 0, 0, "R", A)
+        out.wake(10, 1, A, 0)
+        out.wake(20, 0, B, 0)
+        out.switch(2000, 0, A, "S", 0)
+        out.switch(9000, 0, 0, "R", A)
+        out.wake(9010, 0, B, 0)
+        out.switch(9040, 0, A, "S", B)
+        self.assert_delay(out, 0, A)
+        self.assert_delay(out, 30, B)
+
+    def test_one_missing_switch_does_not_hide_the_last_run(self):
+        out = SchedRecording()
+        out.switch(0, 0, 0, "R", B)
+        out.switch(100, 0, 0, "R", A)
+        out.tick(5100, 0, A)
+        self.assertEqual(run_of(self.row(out)), 5000000)
+
     def test_first_run_without_a_wake_up_has_no_delay_to_average(self):
         out = SchedRecording()
         out.switch(0, 0, 0, "R", A)
