@@ -12,4 +12,4 @@ cpu=$(sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status)
 show takt sched record -o neighbours.data -- taskset -c "$cpu" bash neighbours.sh
 
 say "How long each task waited, and for whom:"
-show takt sched latency -i neighbours.data
+show takt sched latency -i neighbours.data --sort total --worst 1

@@ -34,7 +34,7 @@ class SchedCase(Case):
     def truth(self, record):
         """Pairs each thread's row with the kernel's name, run time, delay and switches."""
         program = self.compile(SHARED / "bench" / "sched-truth.c", "-O2", "-pthread")
-        lines = record("sched", "record", "--", program).stdout.splitlines()
+        lines = record("sched", "record", "-o", "perf.data", program).stdout.splitlines()
         self.assertEqual(len(lines), 8)
         rows = self.threads()
         return [
@@ -65,9 +65,10 @@ class AsRoot(SchedCase):
 
     @needs_shared
     @needs_host_ids
-    @needs("perf")
+    @needs("perf", "unshare")
     def test_a_recording_by_perf_matches_the_kernel(self):
-        self.check_truth(self.perf)
+        # perf leaves tracefs mounted.
+        self.check_truth(lambda *words: self.run_program("unshare", "-m", "perf", *words))
 
     @needs("perf")
     def test_perf_reads_it(self):
