@@ -110,7 +110,7 @@ static inline uint64_t latency_average(const struct latency_delays *delays)
 
 static inline bool latency_knows_runtime(const struct latency_row *row)
 {
-	return row->counts.known_runs || !row->counts.unknown_runs;
+	return row->counts.known_runs || !(row->counts.unknown_runs || row->counts.switches);
 }
 
 /* Whether the total of `delays`, which are some of the row's, says anything. */

@@ -6,6 +6,7 @@ unit_tests = [
   'counters',
   'events',
   'events_sysfs',
+  'latency',
   'models',
   'packing',
   'regions',
