@@ -5,7 +5,7 @@
 #include "perfdata/visit.h"
 #include "profile/resolver.h"
 
-/* An entry's key is these words, then its frames. */
+/* An entry's key is these words, then its frames, and then its offset if that is wanted. */
 enum {
 	KEY_EVENT,
 	KEY_TASK,
@@ -13,6 +13,7 @@ enum {
 };
 
 enum {
+	OFFSET_WORDS = 2,
 	RECENT_SLOTS = 1 << 13
 };
 
@@ -162,19 +163,25 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 	}
 
 	uint32_t task = find_task(builder, tally, sample, resolved.comm);
-	if (!resolved.depth) {
+	if (!resolved.depth && !builder->options->by_offset) {
 		add_without_callers(tally, sample->event->index, task, resolved.leaf.frame,
 				    sample->period);
 		return;
 	}
-	uint32_t *key = VEC_RESERVE(&tally->key, KEY_FRAMES + 1 + (size_t)resolved.depth);
+	uint32_t *key =
+		VEC_RESERVE(&tally->key, KEY_FRAMES + 1 + OFFSET_WORDS + (size_t)resolved.depth);
 	key[KEY_EVENT] = sample->event->index;
 	key[KEY_TASK] = task;
 	uint32_t *end = key + KEY_FRAMES;
 	*end++ = resolved.leaf.frame;
 	/* The chain starts with the sampled function, unless skid or a filter moved it. */
-	for (uint32_t i = resolved.stack[0].frame == resolved.leaf.frame; i < resolved.depth; i++)
+	for (uint32_t i = resolved.depth && resolved.stack[0].frame == resolved.leaf.frame;
+	     i < resolved.depth; i++)
 		*end++ = resolved.stack[i].frame;
+	if (builder->options->by_offset) {
+		memcpy(end, &resolved.leaf.offset, sizeof(resolved.leaf.offset));
+		end += OFFSET_WORDS;
+	}
 	add_to_key(tally, key, (end - key) * sizeof(*key), weight);
 }
 
@@ -211,7 +218,7 @@ static struct event_profile start_event(const struct recording *recording,
 	return result;
 }
 
-static void fill_events(struct profile *profile, struct tally *sum)
+static void fill_events(struct profile *profile, struct tally *sum, bool by_offset)
 {
 	const struct replay *replay = profile->replay;
 	const struct recording *recording = replay->recording;
@@ -225,12 +232,13 @@ static void fill_events(struct profile *profile, struct tally *sum)
 	for (uint32_t i = 0; i < sum->weights.count; i++) {
 		const uint32_t *key = intern_key(&sum->keys, i);
 		struct weight weight = sum->weights.items[i];
-		uint32_t depth =
-			(uint32_t)(intern_key_size(&sum->keys, i) / sizeof(*key)) - KEY_FRAMES;
+		uint32_t depth = (uint32_t)(intern_key_size(&sum->keys, i) / sizeof(*key)) -
+				 KEY_FRAMES - (by_offset ? OFFSET_WORDS : 0);
+		uint64_t offset = by_offset ? load_u64(key + KEY_FRAMES + depth) : 0;
 		struct event_profile *event = &profile->events.items[places[key[KEY_EVENT]]];
 		VEC_PUSH(&event->entries,
 			 (struct profile_entry){ key + KEY_FRAMES, depth, key[KEY_TASK],
-						 weight.samples, weight.period });
+						 weight.samples, weight.period, offset });
 		event->samples += weight.samples;
 		event->period += weight.period;
 		profile->quality.samples += weight.samples;
@@ -265,7 +273,7 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 			flush_recent(&builder.tallies[0], &builder.tallies[i].recent[slot]);
 	for (unsigned i = 1; i < workers; i++)
 		merge_tally(&builder.tallies[0], &builder.tallies[i], recording->events.count);
-	fill_events(out, &builder.tallies[0]);
+	fill_events(out, &builder.tallies[0], options->by_offset);
 	quality_describe_recording(&out->quality, replay);
 	return NULL;
 }

@@ -8,6 +8,7 @@
 /* What tells entries apart, beside the event and the sampled function. Less is faster. */
 struct profile_options {
 	bool by_comm, by_pid, by_tid, by_cpu;
+	bool by_offset; /* the sampled address */
 	bool with_stacks;
 	struct sample_filter filter;
 };
@@ -23,6 +24,7 @@ struct profile_entry {
 	uint32_t depth;		/* at least 1 */
 	uint32_t task;		/* index into the profile's `tasks` */
 	uint64_t samples, period;
+	uint64_t offset; /* of the sampled address in its binary; 0 unless `by_offset` */
 };
 
 enum time_basis {

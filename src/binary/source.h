@@ -1,0 +1,27 @@
+/* Where code came from, by its DWARF. Thread-safe. Strings are valid as long as the binary's set.
+ */
+#pragma once
+
+#include "binary/binary.h"
+
+struct source_line {
+	const char *file; /* the whole path; within one binary, equal paths have equal pointers */
+	uint32_t line;	  /* 0 for code that belongs to no line */
+};
+
+/* For inlined code, this is the line in the inlined function. False if there is no line table for
+ * it. */
+bool binary_find_line(struct binary *binary, uint64_t offset, struct source_line *out);
+
+/* One place where a function was inlined. It does not move, so its address identifies it. */
+struct inline_call;
+
+/* The innermost one that holds `offset`, or NULL. */
+const struct inline_call *binary_find_inline(struct binary *binary, uint64_t offset);
+/* The one around it, or NULL if it lies directly in a real function. */
+const struct inline_call *inline_call_outer(const struct inline_call *call);
+/* Of the inlined function, spelled as its symbol would be. Within one binary, equal names have
+ * equal pointers. */
+const char *inline_call_name(struct binary *binary, const struct inline_call *call);
+/* Where it was called. */
+struct source_line inline_call_site(struct binary *binary, const struct inline_call *call);
