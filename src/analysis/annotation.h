@@ -1,11 +1,10 @@
 /* One function's samples, by instruction, basic block, loop and source line. */
 #pragma once
 
+#include "analysis/loops.h"
 #include "binary/code.h"
 #include "binary/source.h"
 #include "profile/profile.h"
-
-#define NO_INDEX UINT32_MAX
 
 struct cost {
 	uint64_t samples, period;

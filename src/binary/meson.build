@@ -15,6 +15,7 @@ core_sources += files(
   'load_kernel.c',
   'plt.c',
   'running_kernel.c',
+  'source_text.c',
   'symbol_table.c',
 )
 core_dependencies += [
