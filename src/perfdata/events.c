@@ -45,7 +45,7 @@ struct error *load_event(struct loader *loader, struct cursor attr, struct curso
 	TRY(check_samples_can_be_told_apart(recording));
 	recording->events.items[index].id_count = cursor_left(&ids) / 8;
 	while (cursor_left(&ids) >= 8)
-		map_put(&recording->index->event_by_id, cursor_u64(&ids), index);
+		index_add_id(recording->index, cursor_u64(&ids), index);
 	return NULL;
 }
 

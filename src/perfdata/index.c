@@ -8,7 +8,22 @@ enum {
 	SMALLEST_BLOCK = 2 << 10,
 };
 
-static struct block *block_for(struct recording *recording, uint64_t time, int fd, uint64_t offset)
+static __attribute__((noinline)) struct block *start_block(struct recording *recording,
+							   uint64_t time, int fd, uint64_t offset)
+{
+	struct sample_index *index = recording->index;
+	index->block_is_closed = false;
+	VEC_PUSH(&index->blocks, (struct block){ .fd = fd,
+						 .offset = offset,
+						 .earliest = time,
+						 .latest = time,
+						 .first_number = recording->totals.samples,
+						 .first_baseline = index->baselines.count });
+	return VEC_LAST(&index->blocks);
+}
+
+static inline struct block *block_for(struct recording *recording, uint64_t time, int fd,
+				      uint64_t offset)
 {
 	struct sample_index *index = recording->index;
 	if (LIKELY(index->blocks.count && !index->block_is_closed)) {
@@ -18,14 +33,7 @@ static struct block *block_for(struct recording *recording, uint64_t time, int f
 			   size < (time < last->latest ? SMALLEST_BLOCK : USUAL_BLOCK)))
 			return last;
 	}
-	index->block_is_closed = false;
-	VEC_PUSH(&index->blocks, (struct block){ .fd = fd,
-						 .offset = offset,
-						 .earliest = time,
-						 .latest = time,
-						 .first_number = recording->totals.samples,
-						 .first_baseline = index->baselines.count });
-	return VEC_LAST(&index->blocks);
+	return start_block(recording, time, fd, offset);
 }
 
 static inline __attribute__((always_inline)) struct block *add_to_block(struct recording *recording,

@@ -26,6 +26,10 @@ struct deferred_chain {
 	uint64_t offset; /* of its addresses */
 };
 
+enum {
+	ID_SHORTCUTS = 1024
+};
+
 struct sample_index {
 	VEC(int) descriptors; /* to close */
 	VEC(struct block) blocks;
@@ -35,14 +39,28 @@ struct sample_index {
 	struct map deferred_by_cookie;
 
 	struct map event_by_id;
+	/* The kernel counts ids up, so their low bits find most of them sooner than the map. */
+	struct known_id {
+		uint64_t id; /* 0 if the slot is free */
+		uint32_t event;
+	} id_shortcuts[ID_SHORTCUTS];
 	unsigned
 		id_offset; /* of the id in a sample record; 0 if there is none or no need for one */
 	bool is_timed;	   /* moments are times, not sample numbers */
 };
 
+static inline void index_add_id(struct sample_index *index, uint64_t id, uint32_t event)
+{
+	map_put(&index->event_by_id, id, event);
+	index->id_shortcuts[id % ID_SHORTCUTS] = (struct known_id){ id, event };
+}
+
 /* The event of an id. perf gives the id 0 to records that it made up itself. */
 static inline const struct event *event_of_id(const struct recording *recording, uint64_t id)
 {
+	const struct known_id *known = &recording->index->id_shortcuts[id % ID_SHORTCUTS];
+	if (LIKELY(known->id == id && id))
+		return &recording->events.items[known->event];
 	uint32_t found = map_get(&recording->index->event_by_id, id);
 	if (found != MAP_ABSENT)
 		return &recording->events.items[found];

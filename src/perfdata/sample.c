@@ -110,10 +110,10 @@ static inline void clear(struct sample *out)
 		out->physical_address = 0;
 }
 
-bool sample_parse(const struct event *event, const uint8_t *record, struct sample *out)
+static __attribute__((noinline)) bool parse_fields(const struct event *event, uint64_t type,
+						   const uint8_t *record, struct sample *out)
 {
 	const struct perf_event_attr *attr = &event->attr;
-	uint64_t type = attr->sample_type;
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record + sizeof(header), header.size - sizeof(header));
 
@@ -151,6 +151,45 @@ bool sample_parse(const struct event *event, const uint8_t *record, struct sampl
 		out->raw = cursor_take(&in, out->raw_size);
 	}
 	return type & ~(uint64_t)USUAL_FIELDS ? parse_rare_fields(in, attr, out) : !in.overran;
+}
+
+/* Tracepoints come by the million, nearly always in one layout, which needs one check of size. */
+static inline bool parse_usual_tracepoint(const struct event *event, const uint8_t *record,
+					  struct sample *out)
+{
+	struct __attribute__((packed, may_alias)) head {
+		struct perf_event_header header;
+		uint64_t id, ip;
+		uint32_t pid, tid;
+		uint64_t time, cpu, period;
+		uint32_t raw_size;
+	};
+	const struct head *head = (const struct head *)record;
+	if (head->header.size < sizeof(*head) || head->raw_size > head->header.size - sizeof(*head))
+		return false;
+	clear(out);
+	out->event = event;
+	out->misc = head->header.misc;
+	out->id = head->id;
+	out->ip = head->ip;
+	out->pid = head->pid;
+	out->tid = head->tid;
+	out->time = head->time;
+	out->cpu = (uint32_t)head->cpu;
+	out->period = head->period;
+	out->raw_size = head->raw_size;
+	out->raw = record + sizeof(*head);
+	return true;
+}
+
+bool sample_parse(const struct event *event, const uint8_t *record, struct sample *out)
+{
+	const uint64_t usual_tracepoint = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP |
+					  PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+					  PERF_SAMPLE_PERIOD | PERF_SAMPLE_RAW;
+	uint64_t type = event->attr.sample_type;
+	return (type == usual_tracepoint && parse_usual_tracepoint(event, record, out)) ||
+	       parse_fields(event, type, record, out);
 }
 
 static uint8_t offset_after(uint64_t type, uint64_t fields)
