@@ -3,7 +3,8 @@
 enum {
 	MOST_LOOSE_VALUES = 4096,
 	FIRST_SLOTS = 8,
-	ASSURED_SLOTS = 64, /* that a tally gets whatever the budget */
+	REFUSALS_PER_SLOT = 64, /* making room sorts, so it must be rare */
+	ASSURED_SLOTS = 64,	/* that a tally gets whatever the budget */
 };
 
 static void add_loose_values(const struct delay_tally *tally, struct histogram *into)
@@ -61,6 +62,7 @@ static void make_room(struct holder_tally *tally, size_t *spare_slots)
 	bool is_charged = spare_slots && old.capacity >= ASSURED_SLOTS;
 	if (is_charged && *spare_slots < old.capacity) {
 		holder_tally_rank(&old);
+		tally->refusals_left = REFUSALS_PER_SLOT * old.capacity;
 		for (tally->count /= 2; old.count > tally->count; old.slots[old.count].ns = 0)
 			tally->unlisted_ns += old.slots[--old.count].ns;
 	} else {
@@ -78,7 +80,13 @@ static void make_room(struct holder_tally *tally, size_t *spare_slots)
 void holder_tally_add_new(struct holder_tally *tally, uint32_t name, uint64_t ns,
 			  size_t *spare_slots)
 {
-	if (!tally->slots || tally->count >= tally->capacity / 4 * 3)
+	bool is_full = !tally->slots || tally->count >= tally->capacity / 4 * 3;
+	if (is_full && tally->refusals_left && ns <= tally->unlisted_ns / 8) {
+		tally->refusals_left--;
+		tally->unlisted_ns += ns;
+		return;
+	}
+	if (is_full)
 		make_room(tally, spare_slots);
 	*holder_tally_probe(tally, name) = (struct holder_slot){ ns, name };
 	tally->count++;

@@ -32,6 +32,7 @@ struct holder_slot {
 struct holder_tally {
 	struct holder_slot *slots;
 	uint32_t capacity, count;
+	uint32_t refusals_left; /* of small newcomers, before room is made again */
 	uint64_t unlisted_ns;
 };
 

@@ -276,6 +276,13 @@ static void write_trust(struct buffer *out, const struct latency *latency, size_
 	add_doubt(out, counts->unknown_delays, "delay", "unknown and left out");
 	add_doubt(out, counts->unknown_runs, "run", "of unknown length left out");
 	add_doubt(out, counts->open_waits, "wait", "still open, counted up to the end");
+	if (latency->total.waited_for.unlisted_ns) {
+		buffer_add_text(out, " Among so many names, ");
+		units_add_share(out, latency->total.waited_for.unlisted_ns,
+				latency->total.delays.total_ns);
+		buffer_add_text(out,
+				" of the delay has no holder listed. --pools makes them fewer.");
+	}
 	if (latency->coverage.from_switch_records)
 		buffer_add_text(out, " The recording has only context switches, as an ordinary "
 				     "user gets them: delays after a wake-up are unknown, and so "
