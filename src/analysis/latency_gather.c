@@ -70,17 +70,6 @@ static void count_entry(void *context, const struct sched_task *task, uint32_t c
 	counts->unknown_delays += !delay_is_known;
 }
 
-static uint64_t time_in_ranges(const time_ranges *ranges, uint64_t start, uint64_t end)
-{
-	uint64_t inside = 0;
-	VEC_FOR_EACH(range, ranges) {
-		uint64_t from = MAX(start, range->from);
-		uint64_t to = range->to < end ? range->to + 1 : end;
-		inside += to > from ? to - from : 0;
-	}
-	return inside;
-}
-
 static void count_run(void *context, const struct sched_run *run)
 {
 	struct latency_gathering *gathering = context;
@@ -93,7 +82,7 @@ static void count_run(void *context, const struct sched_run *run)
 	}
 	uint64_t ns = run->end - run->start;
 	if (gathering->is_filtered) {
-		ns = time_in_ranges(&gathering->ranges, run->start, run->end);
+		ns = time_ranges_cover(&gathering->ranges, run->start, run->end);
 		if (!ns || !takes_cpu(gathering, run->cpu))
 			return;
 	}
@@ -160,33 +149,10 @@ static void count_wait(void *context, const struct sched_wait *wait)
 		keep_worst(gathering, wait);
 }
 
-static int compare_starts(const void *a, const void *b)
-{
-	return COMPARE(((const struct time_range *)a)->from, ((const struct time_range *)b)->from);
-}
-
-/* So that a run in two ranges that overlap counts once. */
-static void join_ranges(time_ranges *ranges)
-{
-	VEC_SORT(ranges, compare_starts);
-	size_t count = 0;
-	VEC_FOR_EACH(range, ranges) {
-		if (count && range->from <= ranges->items[count - 1].to)
-			ranges->items[count - 1].to = MAX(ranges->items[count - 1].to, range->to);
-		else
-			ranges->items[count++] = *range;
-	}
-	ranges->count = count;
-}
-
 struct error *latency_gather(struct latency_gathering *gathering, const struct replay *replay)
 {
 	const struct latency_options *options = gathering->options;
-	if (options->time)
-		TRY(parse_time_ranges(options->time, replay->recording, &gathering->ranges));
-	else
-		VEC_PUSH(&gathering->ranges, (struct time_range){ 0, UINT64_MAX });
-	join_ranges(&gathering->ranges);
+	TRY(parse_time_ranges(options->time, replay->recording, &gathering->ranges));
 	gathering->is_filtered = options->time || options->cpus.count;
 	gathering->spare_slots = SPARE_HOLDER_SLOTS;
 	return sched_replay(gathering->result->sched,

@@ -391,3 +391,21 @@ struct error *sched_events_read(const struct replay *replay, sched_event_sink *s
 		TRY(hand_over_edge(&reader));
 	return NULL;
 }
+
+const char *sched_coverage_lack(const struct sched_coverage *coverage)
+{
+	if (coverage->from_switch_records)
+		return "The recording has only context switches, as an ordinary user gets them: "
+		       "delays after a wake-up are unknown, and so are programs that were not "
+		       "recorded. Record as root to see both.";
+	if (!coverage->has_wakeups)
+		return "The recording has no wake-ups, so delays after one are unknown. takt sched "
+		       "record includes them.";
+	if (coverage->some_tasks_only)
+		return "The recording follows only some tasks, so what others did is unknown. takt "
+		       "sched record follows all.";
+	if (coverage->some_cpus_only)
+		return "The recording covers only some CPUs, and a task that ran on another may "
+		       "seem to have waited. takt sched record covers all.";
+	return NULL;
+}

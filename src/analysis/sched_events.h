@@ -37,6 +37,9 @@ struct sched_coverage {
 	uint64_t unreadable_events;
 };
 
+/* What that leaves unknown, and how to see it, in sentences; NULL if nothing. */
+const char *sched_coverage_lack(const struct sched_coverage *coverage);
+
 typedef struct error *sched_event_sink(void *context, const struct sched_event *events,
 				       size_t count);
 

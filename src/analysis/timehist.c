@@ -2,39 +2,9 @@
 
 #include <math.h>
 
-static int by_start(const void *left, const void *right)
-{
-	return COMPARE(((const struct time_range *)left)->from,
-		       ((const struct time_range *)right)->from);
-}
-
-/* So that no moment counts twice. */
-static void join_ranges(time_ranges *ranges)
-{
-	VEC_SORT(ranges, by_start);
-	size_t kept = 0;
-	VEC_FOR_EACH(range, ranges) {
-		if (kept && range->from <= ranges->items[kept - 1].to)
-			ranges->items[kept - 1].to = MAX(ranges->items[kept - 1].to, range->to);
-		else
-			ranges->items[kept++] = *range;
-	}
-	ranges->count = kept;
-}
-
 static inline struct time_range overlap(const struct time_range *range, uint64_t from, uint64_t to)
 {
-	return (struct time_range){ MAX(from, range->from), MIN(to, range->to) };
-}
-
-static uint64_t time_within(const time_ranges *ranges, uint64_t from, uint64_t to)
-{
-	uint64_t ns = 0;
-	VEC_FOR_EACH(range, ranges) {
-		struct time_range part = overlap(range, from, to);
-		ns += part.from < part.to ? part.to - part.from : 0;
-	}
-	return ns;
+	return (struct time_range){ MAX(from, range->from), range->to < to ? range->to + 1 : to };
 }
 
 struct error *timehist_init(struct timehist *timehist, const struct replay *replay,
@@ -44,13 +14,10 @@ struct error *timehist_init(struct timehist *timehist, const struct replay *repl
 	*timehist = (struct timehist){ sched_new(replay), .replay = replay, .filter = filter };
 	for (size_t i = 0; i < recording->cpus.count; i++)
 		VEC_PUSH(&timehist->cpus, (struct timehist_cpu){ 0 });
-	if (filter->time)
-		TRY(parse_time_ranges(filter->time, recording, &timehist->ranges));
-	else
-		VEC_PUSH(&timehist->ranges, (struct time_range){ 0, UINT64_MAX });
-	join_ranges(&timehist->ranges);
-	timehist->span_ns = time_within(&timehist->ranges, recording->totals.first_sample_time,
-					recording->totals.last_sample_time);
+	TRY(parse_time_ranges(filter->time, recording, &timehist->ranges));
+	timehist->span_ns =
+		time_ranges_cover(&timehist->ranges, recording->totals.first_sample_time,
+				  recording->totals.last_sample_time);
 	return NULL;
 }
 
@@ -82,7 +49,7 @@ static inline uint64_t chosen_part(const struct timehist *timehist, uint64_t end
 {
 	if (length == UNKNOWN_NS || !timehist->filter->time)
 		return length;
-	return time_within(&timehist->ranges, end - length, end);
+	return time_ranges_cover(&timehist->ranges, end - length, end);
 }
 
 static inline void add_length(struct known_sum *sum, uint64_t ns)

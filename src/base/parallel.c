@@ -2,6 +2,12 @@
 
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
+
+/* Waking a sleeping thread takes longer than many a turn. */
+enum {
+	YIELDS_BEFORE_SLEEP = 400
+};
 
 struct run {
 	size_t count;
@@ -10,7 +16,8 @@ struct run {
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t turn_passed;
-	size_t started, committed;
+	size_t started;
+	atomic_size_t committed; /* also read without the lock */
 	unsigned workers;
 	struct error *error;
 };
@@ -38,6 +45,20 @@ static void run_step(struct run *run, parallel_step *step, unsigned worker, size
 		run->error = error;
 }
 
+/* Called with the lock held. */
+static void wait_for_turn(struct run *run, size_t job)
+{
+	if (job == run->committed + 1) {
+		pthread_mutex_unlock(&run->lock);
+		for (int yields = 0; yields < YIELDS_BEFORE_SLEEP && run->committed != job;
+		     yields++)
+			sched_yield();
+		pthread_mutex_lock(&run->lock);
+	}
+	while (!run->error && run->committed != job)
+		pthread_cond_wait(&run->turn_passed, &run->lock);
+}
+
 static void *take_jobs(void *argument)
 {
 	struct run *run = argument;
@@ -48,8 +69,7 @@ static void *take_jobs(void *argument)
 		run_step(run, run->work, worker, job);
 		if (!run->commit)
 			continue;
-		while (!run->error && run->committed != job)
-			pthread_cond_wait(&run->turn_passed, &run->lock);
+		wait_for_turn(run, job);
 		if (!run->error)
 			run_step(run, run->commit, worker, job);
 		run->committed++;
@@ -61,9 +81,12 @@ static void *take_jobs(void *argument)
 
 struct error *parallel_run(size_t count, parallel_step *work, parallel_step *commit, void *context)
 {
-	struct run run = {
-		count, work, commit, context, PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER
-	};
+	struct run run = { count,
+			   work,
+			   commit,
+			   context,
+			   PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+			   PTHREAD_COND_INITIALIZER };
 	size_t wanted = MIN(parallel_workers(), count);
 	pthread_t threads[MAX_WORKERS];
 	size_t extra = 0;

@@ -101,18 +101,12 @@ static void warn_of_gaps(const struct job *job, const struct replay *replay)
 	if (lost)
 		warnings_add(replay->warnings,
 			     "%" PRIu64 " events were lost: switches are missing, and times that "
-					"span a gap are unknown\n"
+			     "span a gap are unknown\n"
 			     "Record with a larger buffer (-m).",
 			     lost);
-	if (coverage->from_switch_records)
-		warnings_add(replay->warnings,
-			     "this recording has only context switches, so delays after a wake-up "
-			     "are unknown, and other programs may be missing\n"
-			     "Run 'takt sched record' as root to see them.");
-	else if (!coverage->has_wakeups)
-		warnings_add(replay->warnings,
-			     "this recording has no wake-ups, so delays after them are unknown\n"
-			     "Record with 'takt sched record'.");
+	const char *lack = sched_coverage_lack(coverage);
+	if (lack)
+		warnings_add(replay->warnings, "%s", lack);
 	if (!job->has_lines && !job->timehist.tasks.count)
 		warnings_add(replay->warnings,
 			     "no switch passes the filters\n"

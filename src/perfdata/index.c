@@ -156,4 +156,9 @@ void finish_index(struct loader *loader)
 	totals->first_time =
 		MIN(MIN(totals->first_time, totals->first_sample_time), totals->last_time);
 	totals->first_sample_time = MIN(totals->first_sample_time, totals->last_sample_time);
+	/* Context switches stand in for the samples where there are none. */
+	if (!totals->samples && totals->switch_records) {
+		totals->first_sample_time = totals->first_time;
+		totals->last_sample_time = totals->last_time;
+	}
 }

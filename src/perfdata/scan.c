@@ -4,10 +4,12 @@
 #include <zstd.h>
 
 #include "base/file.h"
+#include "base/parallel.h"
 #include "perfdata/loader.h"
 
 enum {
-	WINDOW = 256 << 10,	   /* stays in the CPU's cache, and holds the largest record */
+	WINDOW = 256 << 10, /* stays in the CPU's cache, and holds the largest record */
+	HEADROOM = MAX_RECORD_SIZE + 1,
 	HIGHEST_RECORD_TYPE = 255, /* far above any in use, so a higher one is not a record */
 	MAX_TRACING_DATA = 256 << 20,
 	/* Stack copies, which are mostly zeros, shrink a few hundred times. */
@@ -23,11 +25,20 @@ struct window {
 	uint64_t offset;
 };
 
+/* A window's worth of the file, behind room for the start of a record from the one before. */
+struct piece {
+	uint8_t *bytes;
+	size_t size;
+};
+
 struct scan {
 	struct loader *loader;
-	struct window file;
-	uint64_t end;
-	bool stopped;
+	int fd;
+	uint64_t start, end;
+	struct piece pieces[MAX_WORKERS];
+	struct window file; /* between pieces, its bytes are `leftover` */
+	uint8_t *leftover;
+	atomic_bool stopped;
 
 	ZSTD_DCtx *zstd;
 	struct window unpacked;
@@ -36,7 +47,9 @@ struct scan {
 
 static void scan_free(struct scan *scan)
 {
-	free(scan->file.bytes);
+	for (size_t i = 0; i < MAX_WORKERS; i++)
+		free(scan->pieces[i].bytes);
+	free(scan->leftover);
 	free(scan->unpacked.bytes);
 	ZSTD_freeDCtx(scan->zstd);
 }
@@ -208,12 +221,16 @@ static struct error *handle_file_record(struct scan *scan, const uint8_t *record
 
 static bool only_text_is_left(const struct scan *scan)
 {
-	const struct window *window = &scan->file;
-	for (size_t at = window->used; at < window->filled; at++)
-		if (!isprint(window->bytes[at]) && !isspace(window->bytes[at]))
+	uint64_t start = window_position(&scan->file);
+	uint64_t size = scan->end - start;
+	AUTO_FREE uint8_t *text = xmalloc(HEADROOM);
+	if (size <= sizeof(struct perf_event_header) || size > HEADROOM ||
+	    file_read_at(scan->fd, text, size, start) != (ssize_t)size)
+		return false;
+	for (size_t at = 0; at < size; at++)
+		if (!isprint(text[at]) && !isspace(text[at]))
 			return false;
-	return window_left(window) > sizeof(struct perf_event_header) &&
-	       window->offset + window->filled == scan->end;
+	return true;
 }
 
 static void explain_leftovers(struct scan *scan)
@@ -223,7 +240,8 @@ static void explain_leftovers(struct scan *scan)
 		warnings_add(loader->warnings,
 			     "%s ends with %zu bytes of text, which were ignored.\nWhen recording "
 			     "to a pipe, keep standard error apart from standard output.",
-			     loader->recording->name, window_left(&scan->file));
+			     loader->recording->name,
+			     (size_t)(scan->end - window_position(&scan->file)));
 	else if (window_at_damage(&scan->file))
 		stop_at_damage(scan, "not a record");
 	else if (window_left(&scan->file) || window_left(&scan->unpacked))
@@ -231,31 +249,62 @@ static void explain_leftovers(struct scan *scan)
 			loader, "is cut off in the middle of a record. All before that was read.");
 }
 
+static struct error *read_piece(void *context, unsigned worker, size_t number)
+{
+	struct scan *scan = context;
+	struct piece *piece = &scan->pieces[worker];
+	uint64_t offset = scan->start + (uint64_t)number * WINDOW;
+	if (!piece->bytes)
+		piece->bytes = xmalloc(HEADROOM + WINDOW);
+	ssize_t got = scan->stopped ? 0
+				    : file_read_at(scan->fd, piece->bytes + HEADROOM,
+						   MIN(WINDOW, scan->end - offset), offset);
+	piece->size = MAX(got, 0);
+	return got < 0 ? error_errno("reading failed") : NULL;
+}
+
+static struct error *scan_piece(void *context, unsigned worker, size_t number)
+{
+	struct scan *scan = context;
+	struct window *window = &scan->file;
+	const struct piece *piece = &scan->pieces[worker];
+	progress_add(scan->loader->recording->progress, piece->size);
+	/* A payload may have covered the start of the piece, or all of it. */
+	uint64_t skipped =
+		window->offset + window->filled - (scan->start + (uint64_t)number * WINDOW);
+	if (scan->stopped || skipped >= piece->size)
+		return NULL;
+	window->bytes = memcpy(piece->bytes + HEADROOM + skipped - window->filled, scan->leftover,
+			       window->filled);
+	window->filled += piece->size - skipped;
+
+	for (const uint8_t *record; (record = window_take(window));) {
+		if (LIKELY(record_header(record).type < RECORD_FIRST_FROM_RECORDER)) {
+			TRY(handle_record(scan->loader, window, record));
+			continue;
+		}
+		TRY(handle_file_record(scan, record));
+		if (scan->stopped)
+			return NULL;
+	}
+	if (window_at_damage(window)) {
+		explain_leftovers(scan);
+		scan->stopped = true;
+		return NULL;
+	}
+	window_drop_used(window);
+	window->bytes = memcpy(scan->leftover, window->bytes, window->filled);
+	return NULL;
+}
+
+/* Records must be taken in order, but while one worker does that, the next can read. */
 struct error *scan_records(struct loader *loader, int fd, uint64_t start, uint64_t end)
 {
 	AUTO(scan_free)
-	struct scan scan = { loader, { xmalloc(WINDOW), .fd = fd, .offset = start }, end };
-	struct window *window = &scan.file;
-	while (!scan.stopped) {
-		bool at_damage = window_at_damage(window);
-		window_drop_used(window);
-		uint64_t next = window->offset + window->filled;
-		ssize_t got = file_read_at(fd, window->bytes + window->filled,
-					   MIN(WINDOW - window->filled, end - next), next);
-		if (got < 0)
-			return error_errno("reading failed");
-		window->filled += got;
-		progress_add(loader->recording->progress, got);
-		if (!got || at_damage) {
-			explain_leftovers(&scan);
-			break;
-		}
-		for (const uint8_t *record; !scan.stopped && (record = window_take(window));) {
-			if (LIKELY(record_header(record).type < RECORD_FIRST_FROM_RECORDER))
-				TRY(handle_record(loader, window, record));
-			else
-				TRY(handle_file_record(&scan, record));
-		}
-	}
+	struct scan scan = { loader, fd, start, end, .leftover = xmalloc(HEADROOM) };
+	scan.file = (struct window){ scan.leftover, .fd = fd, .offset = start };
+	TRY(parallel_run(howmany(end - start, WINDOW), read_piece, scan_piece, &scan));
+	if (!scan.stopped)
+		explain_leftovers(&scan);
 	return scan.zstd ? spool_unpacked(&scan) : NULL;
 }

@@ -21,11 +21,15 @@ struct time_range {
 
 typedef VEC(struct time_range) time_ranges;
 
-/* Adds the ranges of a --time value. Percentages are of the span from the first to the last sample.
+/*
+ * The ranges of a --time value, in order and without overlaps; NULL means all time. Percentages are
+ * of the span from the first to the last sample.
  */
 MUST_CHECK struct error *parse_time_ranges(const char *text, const struct recording *recording,
 					   time_ranges *out);
 bool time_ranges_contain(const time_ranges *ranges, uint64_t time);
+/* How much of the time from `start` to `end` lies in them. */
+uint64_t time_ranges_cover(const time_ranges *ranges, uint64_t start, uint64_t end);
 
 /* Fails if the filter asks for something that the recording's samples do not have. */
 MUST_CHECK struct error *sample_filter_check(const struct sample_filter *filter,

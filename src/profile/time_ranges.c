@@ -81,9 +81,28 @@ static bool take_shares(const char **text, const struct recording_totals *totals
 	return true;
 }
 
+static int compare_starts(const void *a, const void *b)
+{
+	return COMPARE(((const struct time_range *)a)->from, ((const struct time_range *)b)->from);
+}
+
+static void join_overlaps(time_ranges *ranges)
+{
+	VEC_SORT(ranges, compare_starts);
+	size_t kept = 0;
+	VEC_FOR_EACH(range, ranges) {
+		if (kept && range->from <= ranges->items[kept - 1].to)
+			ranges->items[kept - 1].to = MAX(ranges->items[kept - 1].to, range->to);
+		else
+			ranges->items[kept++] = *range;
+	}
+	ranges->count = kept;
+}
+
 struct error *parse_time_ranges(const char *text, const struct recording *recording,
 				time_ranges *out)
 {
+	text = text ? text : ",";
 	bool in_percent = strchr(text, '%');
 	const char *separators = in_percent ? " ," : " ";
 	const char *at = text + strspn(text, separators);
@@ -98,6 +117,7 @@ struct error *parse_time_ranges(const char *text, const struct recording *record
 		VEC_PUSH(out, range);
 		at += strspn(at, separators);
 	} while (*at);
+	join_overlaps(out);
 	return NULL;
 }
 
@@ -107,4 +127,15 @@ bool time_ranges_contain(const time_ranges *ranges, uint64_t time)
 		if (time >= range->from && time <= range->to)
 			return true;
 	return false;
+}
+
+uint64_t time_ranges_cover(const time_ranges *ranges, uint64_t start, uint64_t end)
+{
+	uint64_t inside = 0;
+	VEC_FOR_EACH(range, ranges) {
+		uint64_t from = MAX(start, range->from);
+		uint64_t to = range->to < end ? range->to + 1 : end;
+		inside += to > from ? to - from : 0;
+	}
+	return inside;
 }

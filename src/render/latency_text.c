@@ -283,14 +283,9 @@ static void write_trust(struct buffer *out, const struct latency *latency, size_
 		buffer_add_text(out,
 				" of the delay has no holder listed. --pools makes them fewer.");
 	}
-	if (latency->coverage.from_switch_records)
-		buffer_add_text(out, " The recording has only context switches, as an ordinary "
-				     "user gets them: delays after a wake-up are unknown, and so "
-				     "are programs that were not recorded. Record as root to see "
-				     "both.");
-	else if (!latency->coverage.has_wakeups)
-		buffer_add_text(out, " The recording has no wake-ups, so delays after one are "
-				     "unknown. takt sched record includes them.");
+	const char *lack = sched_coverage_lack(&latency->coverage);
+	if (lack)
+		buffer_format(out, " %s", lack);
 	window_wrap_text(out, start, width);
 	buffer_add_char(out, '\n');
 }
@@ -299,6 +294,8 @@ void latency_write_text(struct output *out, const struct latency *latency,
 			const struct latency_style *style)
 {
 	size_t width = style->window.columns ? style->window.columns : PAGE_WIDTH;
+	if (latency->rows.count && !latency->coverage.has_wakeups)
+		buffer_add_text(&out->text, "These delays are only those after preemption.\n");
 	if (latency->rows.count)
 		write_tables(out, latency, style->window);
 	else
