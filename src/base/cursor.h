@@ -94,6 +94,27 @@ static inline uint8_t cursor_u8(struct cursor *in)
 	return at ? *at : 0;
 }
 
+static inline uint64_t cursor_uleb128(struct cursor *in)
+{
+	uint64_t value = 0;
+	for (unsigned shift = 0; shift < 64; shift += 7) {
+		uint8_t byte = cursor_u8(in);
+		value |= (uint64_t)(byte & 0x7f) << shift;
+		if (!(byte & 0x80))
+			break;
+	}
+	return value;
+}
+
+static inline int64_t cursor_sleb128(struct cursor *in)
+{
+	const uint8_t *start = in->at;
+	uint64_t value = cursor_uleb128(in);
+	size_t bits = 7 * (size_t)(in->at - start);
+	bool is_negative = bits && bits < 64 && (value >> (bits - 1));
+	return (int64_t)(is_negative ? value | UINT64_MAX << bits : value);
+}
+
 /* A NUL-terminated string, in place. */
 static inline const char *cursor_string(struct cursor *in)
 {

@@ -29,6 +29,8 @@ static void free_binary(struct binary *binary)
 	free(binary->names.items);
 	arena_free(&binary->name_storage);
 	buffer_free(&binary->scratch);
+	binary_free_dwarf(binary);
+	pthread_mutex_destroy(&binary->dwarf_lock);
 	pthread_mutex_destroy(&binary->lock);
 	free(binary);
 }
@@ -118,6 +120,7 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *r
 	binary->index = index;
 	binary->functions = &binary->own.table;
 	pthread_mutex_init(&binary->lock, NULL);
+	pthread_mutex_init(&binary->dwarf_lock, NULL);
 	name_binary(binary);
 	VEC_PUSH(&set->binaries, binary);
 	if (ref->kind == BINARY_KERNEL && !set->kernel)

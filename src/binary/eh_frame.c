@@ -22,25 +22,13 @@ enum {
 	ENTRY_HEAD = 64
 };
 
-static uint64_t read_leb128(struct cursor *in)
-{
-	uint64_t value = 0;
-	for (unsigned shift = 0; shift < 64; shift += 7) {
-		uint8_t byte = cursor_u8(in);
-		value |= (uint64_t)(byte & 0x7f) << shift;
-		if (!(byte & 0x80))
-			break;
-	}
-	return value;
-}
-
 static uint64_t read_value(const struct elf_file *file, struct cursor *in, unsigned encoding)
 {
 	switch (encoding & POINTER_FORMAT) {
 	case POINTER_NATIVE:
 		return elf_file_is_64_bit(file) ? cursor_u64(in) : cursor_u32(in);
 	case POINTER_ULEB128:
-		return read_leb128(in);
+		return cursor_uleb128(in);
 	case POINTER_U16:
 		return cursor_u16(in);
 	case POINTER_S16:
@@ -78,13 +66,13 @@ static unsigned read_encoding(const struct elf_file *file, struct cursor *in)
 	const char *letter = cursor_string(in);
 	if (*letter != 'z')
 		return *letter ? POINTER_UNKNOWN : POINTER_NATIVE;
-	read_leb128(in); /* code alignment */
-	read_leb128(in); /* data alignment */
+	cursor_uleb128(in); /* code alignment */
+	cursor_uleb128(in); /* data alignment */
 	if (version == 1)
 		cursor_u8(in); /* the register of the return address */
 	else
-		read_leb128(in);
-	read_leb128(in); /* the size of what follows */
+		cursor_uleb128(in);
+	cursor_uleb128(in); /* the size of what follows */
 	for (letter++; *letter && *letter != 'R'; letter++) {
 		if (*letter == 'P')
 			read_value(file, in, cursor_u8(in));

@@ -155,7 +155,7 @@ enum binary_state binary_open_image(struct binary *binary, struct elf_file *out,
 	return binary->ref.id.size && open_kept_binary(&binary->ref.id, out) ? BINARY_READ : state;
 }
 
-static bool open_debug_file(const struct binary *binary, const struct elf_file *image,
+bool binary_open_debug_file(const struct binary *binary, const struct elf_file *image,
 			    struct elf_file *out)
 {
 	AUTO_FREE char *path = undeleted_path(binary);
@@ -178,7 +178,7 @@ void binary_read_symbols(struct binary *binary, const struct elf_file *image)
 	atomic_int *spare = &binary->set->spare_descriptors;
 	AUTO(elf_file_close) struct elf_file debug = { 0 };
 	bool has_table = elf_add_symbols(image, SHT_SYMTAB, spare, table);
-	if (!lists_local_functions(table) && open_debug_file(binary, image, &debug))
+	if (!lists_local_functions(table) && binary_open_debug_file(binary, image, &debug))
 		elf_add_symbols(&debug, SHT_SYMTAB, spare, table);
 	/* A program written in assembly alone may well have no local functions. */
 	bool is_assembly = has_table && !elf_section_of_type(image, SHT_DYNSYM) &&

@@ -32,6 +32,10 @@ struct binary {
 	VEC(const char *) names;
 	struct arena name_storage;
 	struct buffer scratch;
+
+	/* Its own lock, so that reading DWARF does not hold up those who want names. */
+	pthread_mutex_t dwarf_lock;
+	_Atomic(struct dwarf_index *) dwarf;
 };
 
 struct binary_set {
@@ -42,6 +46,7 @@ struct binary_set {
 	struct binary *kernel;
 	atomic_int spare_descriptors;
 	atomic_uint warning_counts[BINARY_MISMATCHED + 1];
+	atomic_uint dwarf_warning_count;
 };
 
 /* Reads the binary unless that was done. */
@@ -67,5 +72,9 @@ void load_file_fallbacks(struct binary *binary);
 
 /* Finds the ELF file that was mapped, for a binary that is a file, a module or the vDSO. */
 enum binary_state binary_open_image(struct binary *binary, struct elf_file *out, const char **why);
+/* The installed or kept debug file of that image. */
+bool binary_open_debug_file(const struct binary *binary, const struct elf_file *image,
+			    struct elf_file *out);
+void binary_free_dwarf(struct binary *binary);
 /* Fills the binary's table from that file, or from its debug file. */
 void binary_read_symbols(struct binary *binary, const struct elf_file *image);

@@ -23,5 +23,22 @@ const struct inline_call *inline_call_outer(const struct inline_call *call);
 /* Of the inlined function, spelled as its symbol would be. Within one binary, equal names have
  * equal pointers. */
 const char *inline_call_name(struct binary *binary, const struct inline_call *call);
-/* Where it was called. */
+/* Where it was called; "??" and 0 if the compiler did not say. */
 struct source_line inline_call_site(struct binary *binary, const struct inline_call *call);
+
+/* Whether debug information of this very build is at hand. */
+bool binary_has_dwarf(struct binary *binary);
+
+enum {
+	SOURCE_MD5_SIZE = 16
+};
+
+/* What the compiler noted of a source file. clang's DWARF 5 has the MD5; gcc notes nothing. */
+struct source_stamp {
+	bool has_md5;
+	uint8_t md5[SOURCE_MD5_SIZE];
+	int64_t modified_at; /* 0 when unknown */
+};
+
+/* `file` is the very pointer from one of this binary's source lines. */
+struct source_stamp binary_source_stamp(struct binary *binary, const char *file);

@@ -23,3 +23,5 @@ unit_tests = [
 foreach name : unit_tests
   test(name, executable('test_' + name, 'test_' + name + '.c', dependencies: [core, cmocka]))
 endforeach
+
+executable('source_probe', 'source_probe.c', dependencies: core)
