@@ -20,8 +20,8 @@ static const char *const section_names[DEBUG_SECTION_COUNT] = {
 
 struct headers {
 	Elf64_Ehdr file;
-	Elf64_Shdr sections[DEBUG_SECTION_COUNT + 2];
-	char names[DEBUG_SECTION_COUNT + 2][NAME_SIZE];
+	Elf64_Shdr sections[DEBUG_SECTION_COUNT + 3];
+	char names[DEBUG_SECTION_COUNT + 3][NAME_SIZE];
 };
 
 static const struct elf_section *find_section(const struct elf_file *file, const char *prefix,
@@ -143,7 +143,7 @@ static void write_headers(struct dwarf_image *image, const struct elf_file *file
 	add_header(out, SHT_STRTAB, "names", offsetof(struct headers, names), sizeof(out->names));
 	/* Never read. Without it libdw refuses a dwz file that holds only strings. */
 	add_header(out, SHT_PROGBITS, "frame", 0, 1);
-	for (size_t i = 0; i < DEBUG_LINE; i++)
+	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++)
 		if (image->parts[i].size)
 			add_header(out, SHT_PROGBITS, section_names[i], image->parts[i].at,
 				   image->parts[i].size);

@@ -19,7 +19,7 @@ enum dwarf_section {
 	DEBUG_ADDR,
 	DEBUG_RANGES,
 	DEBUG_RNGLISTS,
-	DEBUG_LINE, /* not shown to libdw */
+	DEBUG_LINE, /* inflated on first use; libdw needs only its size */
 	DEBUG_SECTION_COUNT
 };
 
