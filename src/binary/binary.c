@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include "base/text.h"
+#include "binary/code_image.h"
 
 enum {
 	HELD_DESCRIPTORS_MAX = 64,
@@ -22,6 +23,7 @@ struct binary_set *binary_set_new(const struct binary_options *options)
 static void free_binary(struct binary *binary)
 {
 	kallsyms_free(&binary->own);
+	code_image_free(binary->code);
 	symbol_table_free(&binary->plt);
 	symbol_table_free(&binary->unwind_ranges);
 	free(binary->segments.items);
@@ -265,7 +267,7 @@ static uint64_t size_by_unwind_table(const struct binary *binary, const struct f
 	return function->size;
 }
 
-static bool find_by_address(struct binary *binary, uint64_t address, struct function *out)
+bool binary_find_by_address(struct binary *binary, uint64_t address, struct function *out)
 {
 	const struct symbol_table *functions = binary->functions;
 	bool is_found = find_in(functions, 0, address, out);
@@ -295,7 +297,7 @@ bool binary_find_function(struct binary *binary, uint64_t offset, struct functio
 		if (offset - segment->offset >= segment->size)
 			continue;
 		uint64_t bias = segment->address - segment->offset;
-		if (find_by_address(binary, offset + bias, out)) {
+		if (binary_find_by_address(binary, offset + bias, out)) {
 			out->start = out->address - bias;
 			return true;
 		}

@@ -34,7 +34,10 @@ struct code {
 	struct arena storage;
 };
 
-/* Fails, saying why, unless an image that matches the recording is at hand. Thread-safe. */
+/*
+ * Fails, saying why, unless an image that matches the recording is at hand. `out` is overwritten.
+ * `syntax` matters only for x86. Thread-safe.
+ */
 MUST_CHECK struct error *binary_disassemble(struct binary *binary, const struct function *function,
 					    enum code_syntax syntax, struct code *out);
 void code_free(struct code *code);

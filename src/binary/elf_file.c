@@ -255,3 +255,19 @@ bool elf_read_symbol(const struct elf_file *file, struct file_window *table, siz
 	}
 	return bytes;
 }
+
+bool elf_read_relocation(struct file_window *table, uint64_t index, Elf64_Rela *out)
+{
+	const void *bytes = window_read(table, index * sizeof(*out), sizeof(*out));
+	if (bytes)
+		memcpy(out, bytes, sizeof(*out));
+	return bytes;
+}
+
+void elf_read_string(struct file_window *strings, uint64_t at, struct buffer *out)
+{
+	size_t size = at < strings->size ? MIN(strings->size - at, 4096) : 0;
+	const char *text = size ? window_read(strings, at, size) : NULL;
+	if (text)
+		buffer_add(out, text, strnlen(text, size));
+}

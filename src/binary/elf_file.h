@@ -73,6 +73,10 @@ static inline const void *window_read(struct file_window *window, uint64_t at, s
 /* Reads entry `index` of a symbol table. False past its end. */
 bool elf_read_symbol(const struct elf_file *file, struct file_window *table, size_t index,
 		     GElf_Sym *out);
+/* The same for a 64-bit file's relocations. */
+bool elf_read_relocation(struct file_window *table, uint64_t index, Elf64_Rela *out);
+/* Appends the string at `at`, or its first 4096 bytes. */
+void elf_read_string(struct file_window *strings, uint64_t at, struct buffer *out);
 
 /* Looks through ELF notes, whose fields are padded to `alignment`. */
 bool build_id_from_notes(const struct buffer *notes, size_t alignment, struct build_id *out);

@@ -1,12 +1,7 @@
 #include "binary/elf_functions.h"
 
-struct code_section {
-	uint64_t start, end; /* equal if it holds no functions */
-	uint64_t bias;
-};
-
 /* The kernel packs a module's code sections in their order, and puts those for start-up apart. */
-static struct code_section *place_sections(const struct elf_file *file)
+struct code_section *elf_place_sections(const struct elf_file *file)
 {
 	struct code_section *places = xcalloc(file->sections.count + 1, sizeof(*places));
 	uint64_t packed = 0;
@@ -63,28 +58,38 @@ static void add_symbol(const struct elf_file *file, const GElf_Sym *symbol,
 	added->rank = binding == STB_WEAK ? RANK_WEAK : RANK_LOCAL + (binding == STB_GLOBAL);
 }
 
-bool elf_add_symbols(const struct elf_file *file, uint32_t type, atomic_int *spare_descriptors,
-		     struct symbol_table *out)
+bool elf_add_names(const struct elf_file *file, const struct elf_section *table,
+		   atomic_int *spare_descriptors, struct symbol_table *out, uint32_t *first,
+		   uint32_t *size)
 {
-	const struct elf_section *table = elf_section_of_type(file, type);
 	const struct elf_section *strings =
 		table ? elf_section_at(file, table->header.sh_link) : NULL;
 	if (!strings || strings->header.sh_size > UINT32_MAX)
 		return false;
-	struct name_file in_file = { file->fd, strings->header.sh_offset, strings->header.sh_size };
+	*size = strings->header.sh_size;
+	struct name_file in_file = { file->fd, strings->header.sh_offset, *size };
+	return symbol_table_add_names(out, &in_file, spare_descriptors, first);
+}
+
+bool elf_add_symbols(const struct elf_file *file, uint32_t type, atomic_int *spare_descriptors,
+		     struct symbol_table *out)
+{
+	const struct elf_section *table = elf_section_of_type(file, type);
 	uint32_t first_name;
-	if (!symbol_table_add_names(out, &in_file, spare_descriptors, &first_name))
+	uint32_t names_size;
+	if (!elf_add_names(file, table, spare_descriptors, out, &first_name, &names_size))
 		return false;
 
-	AUTO_FREE struct code_section *places = place_sections(file);
+	AUTO_FREE struct code_section *places = elf_place_sections(file);
 	AUTO(window_free) struct file_window entries = window_over(file, table);
-	AUTO(window_free) struct file_window names = window_over(file, strings);
+	AUTO(window_free)
+	struct file_window names = window_over(file, elf_section_at(file, table->header.sh_link));
 	size_t likely = MIN(table->header.sh_size / sizeof(Elf64_Sym), SYMBOL_COUNT_MAX);
 	VEC_RESERVE(&out->symbols, out->symbols.count + likely);
 	GElf_Sym symbol;
 	for (size_t i = 1; i < SYMBOL_COUNT_MAX && elf_read_symbol(file, &entries, i, &symbol); i++)
 		if (symbol.st_shndx < MIN(file->sections.count, SHN_LORESERVE) && symbol.st_name &&
-		    symbol.st_name < in_file.size && is_code_symbol(&symbol) &&
+		    symbol.st_name < names_size && is_code_symbol(&symbol) &&
 		    !is_mapping_symbol(file, &symbol, &names))
 			add_symbol(file, &symbol, &places[symbol.st_shndx],
 				   first_name + symbol.st_name, out);

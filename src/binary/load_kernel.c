@@ -27,7 +27,7 @@ static enum binary_state place_kernel(struct binary *kernel)
 	return BINARY_READ;
 }
 
-static bool read_vmlinux(const struct elf_file *file, struct kallsyms *out)
+bool read_vmlinux(const struct elf_file *file, struct kallsyms *out)
 {
 	elf_add_symbols(file, SHT_SYMTAB, NULL, &out->table);
 	VEC_FOR_EACH(symbol, &out->table.symbols) {
@@ -71,7 +71,7 @@ static bool read_given(struct binary *kernel)
 	return false;
 }
 
-static bool read_installed_vmlinux(struct binary *kernel)
+bool open_installed_vmlinux(const struct binary *kernel, struct elf_file *out)
 {
 	static const char *const around[][2] = {
 		{ "/usr/lib/debug/boot/vmlinux-", "" },
@@ -82,16 +82,15 @@ static bool read_installed_vmlinux(struct binary *kernel)
 	const struct binary_options *options = &kernel->set->options;
 	const struct build_id *id = &kernel->ref.id;
 	const char *root = options->symfs ?: "";
-	AUTO(elf_file_close) struct elf_file file = { 0 };
-	if (open_debug_file_by_id(root, id, &file) || open_kept_debug_file(id, &file))
-		return read_vmlinux(&file, &kernel->own);
+	if (open_debug_file_by_id(root, id, out) || open_kept_debug_file(id, out))
+		return true;
 	for (size_t i = 0; i < COUNT_OF(around) && options->os_release; i++) {
 		AUTO_FREE char *path = xasprintf("%s%s%s%s", root, around[i][0],
 						 options->os_release, around[i][1]);
-		if (elf_file_open(&file, path) && elf_file_has_id(&file, id) &&
-		    read_vmlinux(&file, &kernel->own))
+		if (elf_file_open(out, path) && elf_file_has_id(out, id) &&
+		    elf_section_of_type(out, SHT_SYMTAB))
 			return true;
-		elf_file_close(&file);
+		elf_file_close(out);
 	}
 	return false;
 }
@@ -103,8 +102,10 @@ static bool read_by_build_id(struct binary *kernel)
 	AUTO_FREE char *prefix = kallsyms_key_prefix(id);
 	AUTO_FREE char *kept_by_perf = xasprintf("%s/.debug/[kernel.kallsyms]/%s/kallsyms",
 						 getenv("HOME") ?: "", build_id_text(id).text);
+	AUTO(elf_file_close) struct elf_file file = { 0 };
 	return kallsyms_load(cache_open_any(prefix), &kernel->own) ||
-	       kallsyms_parse(kept_by_perf, &kernel->own) || read_installed_vmlinux(kernel);
+	       kallsyms_parse(kept_by_perf, &kernel->own) ||
+	       (open_installed_vmlinux(kernel, &file) && read_vmlinux(&file, &kernel->own));
 }
 
 static bool is_running(const struct binary *kernel)

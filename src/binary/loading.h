@@ -32,6 +32,7 @@ struct binary {
 	VEC(const char *) names;
 	struct arena name_storage;
 	struct buffer scratch;
+	struct code_image *code; /* NULL until it is disassembled */
 
 	/* Its own lock, so that reading DWARF does not hold up those who want names. */
 	pthread_mutex_t dwarf_lock;
@@ -78,3 +79,10 @@ bool binary_open_debug_file(const struct binary *binary, const struct elf_file *
 void binary_free_dwarf(struct binary *binary);
 /* Fills the binary's table from that file, or from its debug file. */
 void binary_read_symbols(struct binary *binary, const struct elf_file *image);
+
+/* Like binary_find_function(), by an address as objdump shows it. Does not set `start`. */
+bool binary_find_by_address(struct binary *binary, uint64_t address, struct function *out);
+/* False unless the file has a kernel's symbols. */
+bool read_vmlinux(const struct elf_file *file, struct kallsyms *out);
+/* The image that has the recorded kernel's build id. */
+bool open_installed_vmlinux(const struct binary *kernel, struct elf_file *out);

@@ -1,7 +1,13 @@
 core_sources += files(
   'binary.c',
   'cache.c',
+  'code.c',
+  'code_image.c',
+  'code_names.c',
   'debug_file.c',
+  'decode_arm64.c',
+  'decode_x86.c',
+  'decoder.c',
   'demangle.c',
   'dwarf_files.c',
   'dwarf_image.c',
@@ -24,6 +30,7 @@ core_sources += files(
   'source.c',
   'source_text.c',
   'symbol_table.c',
+  'x86_text.c',
 )
 core_dependencies += [
   cc.find_library('deflate', has_headers: 'libdeflate.h'),
@@ -32,3 +39,8 @@ core_dependencies += [
   dependency('liblzma'),
   cc.find_library('iberty', has_headers: 'libiberty/demangle.h'),
 ]
+
+# These are loaded when they are needed, so only their headers count here.
+foreach header : ['Zydis/Zydis.h', 'capstone/capstone.h']
+  cc.has_header(header, required: true)
+endforeach

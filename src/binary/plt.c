@@ -80,14 +80,6 @@ static void find_stubs(const struct elf_file *file, const struct elf_section *se
 	}
 }
 
-static bool read_relocation(struct file_window *table, uint64_t index, Elf64_Rela *out)
-{
-	const void *bytes = window_read(table, index * sizeof(*out), sizeof(*out));
-	if (bytes)
-		memcpy(out, bytes, sizeof(*out));
-	return bytes;
-}
-
 static void find_relocations(const struct elf_file *file, stub_list *stubs)
 {
 	AUTO(map_free) struct map by_slot = { 0 };
@@ -97,27 +89,19 @@ static void find_relocations(const struct elf_file *file, stub_list *stubs)
 		if (stub->slot)
 			map_put(&by_slot, stub->slot, stub - stubs->items);
 		else
-			read_relocation(&lazy, stub->index, &stub->relocation);
+			elf_read_relocation(&lazy, stub->index, &stub->relocation);
 
 	static const char *const tables[] = { ".rela.plt", ".rela.iplt", ".rela.dyn" };
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		AUTO(window_free)
 		struct file_window table = window_over(file, elf_section_named(file, tables[i]));
 		Elf64_Rela relocation;
-		for (size_t at = 0; read_relocation(&table, at, &relocation); at++) {
+		for (size_t at = 0; elf_read_relocation(&table, at, &relocation); at++) {
 			uint32_t stub = map_get(&by_slot, relocation.r_offset);
 			if (stub < stubs->count)
 				stubs->items[stub].relocation = relocation;
 		}
 	}
-}
-
-static void read_string(struct file_window *strings, uint64_t at, struct buffer *out)
-{
-	size_t size = at < strings->size ? MIN(strings->size - at, 4096) : 0;
-	const char *text = size ? window_read(strings, at, size) : NULL;
-	if (text)
-		buffer_add(out, text, strnlen(text, size));
 }
 
 static void name_ifunc(const Elf64_Rela *relocation, const struct symbol_table *functions,
@@ -156,7 +140,7 @@ void elf_add_plt_entries(const struct elf_file *file, const struct symbol_table 
 		if (!index)
 			name_ifunc(&stub->relocation, functions, &name);
 		else if (elf_read_symbol(file, &symbols, index, &symbol))
-			read_string(&strings, symbol.st_name, &name);
+			elf_read_string(&strings, symbol.st_name, &name);
 		if (!name.size || out->names.size > 64 << 20)
 			continue;
 		buffer_add_text(&name, "@plt");

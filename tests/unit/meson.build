@@ -4,6 +4,7 @@ unit_tests = [
   'base',
   'binary',
   'counter_csv',
+  'code',
   'counters',
   'events',
   'events_sysfs',
