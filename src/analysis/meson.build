@@ -1,6 +1,7 @@
 core_sources += files(
   'annotation.c',
   'annotation_flow.c',
+  'annotate.c',
   'call_tree.c',
   'grouping.c',
   'histogram.c',

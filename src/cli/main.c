@@ -8,6 +8,7 @@ enum {
 };
 
 /* Each is defined in the file of its name. */
+extern const struct command annotate_command;
 extern const struct command doctor_command;
 extern const struct command list_command;
 extern const struct command record_command;
@@ -26,6 +27,7 @@ static const struct command *const commands[] = {
 	&record_command,
 	&report_command,
 	&script_command,
+	&annotate_command,
 	&sched_record_command,
 	&sched_latency_command,
 	&sched_timehist_command,

@@ -1,5 +1,6 @@
 takt = executable('takt',
   files(
+    'annotate.c',
     'console.c',
     'display.c',
     'doctor.c',

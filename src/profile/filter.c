@@ -65,6 +65,8 @@ bool sample_filter_takes_frame(const struct sample_filter *filter, const struct 
 {
 	if (filter->dsos.count && !takes_binary(&filter->dsos, frame->binary))
 		return false;
+	if (filter->takes_frame && !filter->takes_frame(frame, filter->context))
+		return false;
 	if (!filter->symbols.count)
 		return true;
 	AUTO(buffer_free) struct buffer label = { 0 };

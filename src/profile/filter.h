@@ -11,6 +11,9 @@ struct sample_filter {
 	name_list symbols; /* of the sampled address: as frame_add_label() gives them */
 	id_list pids, tids, cpus;
 	const char *time; /* in the syntax of perf's --time, or NULL */
+	/* A further test of the sampled function, or NULL. Any thread may call it. */
+	bool (*takes_frame)(const struct frame *frame, const void *context);
+	const void *context;
 };
 
 void sample_filter_free(struct sample_filter *filter);

@@ -53,7 +53,8 @@ struct error *resolver_new(struct resolver **out, const struct replay *replay,
 	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
 	resolver->replay = replay;
 	resolver->filter = filter;
-	resolver->filters_frames = filter->dsos.count || filter->symbols.count;
+	resolver->filters_frames =
+		filter->dsos.count || filter->symbols.count || filter->takes_frame;
 	struct error *error =
 		filter->time ? parse_time_ranges(filter->time, replay->recording, &resolver->times)
 			     : NULL;

@@ -1,5 +1,8 @@
 core_sources += files(
   'about.c',
+  'annotate.c',
+  'annotate_layout.c',
+  'annotate_text.c',
   'calls_text.c',
   'csv.c',
   'doctor.c',
