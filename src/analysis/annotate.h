@@ -15,6 +15,9 @@ struct function_choice {
 	const struct profile *profile;
 	VEC(struct chosen_function) functions; /* hottest first */
 	struct cost *costs;
+	/* Chains the entries of each frame and event, by their number in the event plus one. */
+	uint32_t *first_entries;
+	VEC(uint32_t *) next_entries; /* by event */
 };
 
 /* Ranks the sampled functions that have at least `min_percent` of some event. */
@@ -23,7 +26,8 @@ void annotate_choose(struct function_choice *out, const struct profile *profile,
 void function_choice_free(struct function_choice *choice);
 
 /* annotation_build(), which also says why for samples that lie in no known function. */
-MUST_CHECK struct error *annotate_function(struct annotation *out, const struct profile *profile,
+MUST_CHECK struct error *annotate_function(struct annotation *out,
+					   const struct function_choice *choice,
 					   const struct chosen_function *function,
 					   const struct annotation_options *options);
 

@@ -217,8 +217,7 @@ static struct error *print_functions(const struct options *options,
 			break;
 		gaps.left_out--;
 		AUTO(annotation_free) struct annotation annotation = { 0 };
-		struct error *reason =
-			annotate_function(&annotation, choice->profile, function, &wanted);
+		struct error *reason = annotate_function(&annotation, choice, function, &wanted);
 		if (reason) {
 			VEC_PUSH(&gaps.unavailable,
 				 (struct unavailable_function){ function, reason });
