@@ -123,7 +123,12 @@ class Source(Case):
             names = {name for chain in self.ours(program, "demangle") for name in chain[1::2]}
             self.assertIn("outer::shared", names)
             self.assertIn("outer::(anonymous namespace)::Private::poke", names)
-        source = PROGRAMS / "inlined.cc"
+
+    def test_checksum_of_source(self):
+        program = self.compile("symbols.c", "-gdwarf-5", compiler="clang")
+        self.sample(program)
+        self.ours(program)
+        source = PROGRAMS / "symbols.c"
         self.assertEqual(self.checksums[str(source)], hashlib.md5(source.read_bytes()).hexdigest())
 
     def test_compressed_and_separate(self):

@@ -23,14 +23,14 @@ struct Private {
 		sink = sink * value;
 	}
 };
-}
+} // namespace
 
 ALWAYS inline void shared(int value)
 {
 	Private::poke(value);
 	sink = sink + 1;
 }
-}
+} // namespace outer
 
 LINKAGE void discarded(int value)
 {

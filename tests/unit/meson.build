@@ -13,6 +13,7 @@ unit_tests = [
   'loops',
   'models',
   'packing',
+  'range_index',
   'regions',
   'render',
   'report',
