@@ -21,6 +21,8 @@ int frame_compare(const struct frame *a, const struct frame *b)
 		order = COMPARE(a->function.start, b->function.start);
 	if (!order && a->binary && b->binary)
 		order = COMPARE(binary_index(a->binary), binary_index(b->binary));
+	if (!order)
+		order = compare_names(a->srcline, b->srcline);
 	return order ? order : COMPARE(a->in_kernel, b->in_kernel);
 }
 
@@ -39,9 +41,11 @@ void report_group_frames(struct report *report)
 			continue;
 		const char *dso = by_dso ? frame_dso(frame) : NULL;
 		uint32_t name = dso ? intern(&names, dso, strlen(dso)) : NO_ID;
-		frame_id first = map_get(&first_of_name, name);
+		const char *line = frame->srcline;
+		uint64_t key = pair_key(name, line ? intern(&names, line, strlen(line)) : NO_ID);
+		frame_id first = map_get(&first_of_name, key);
 		if (first == MAP_ABSENT)
-			map_put(&first_of_name, name, id);
+			map_put(&first_of_name, key, id);
 		else
 			report->row_frames[id] = first;
 	}

@@ -139,6 +139,8 @@ static int compare_rows(const void *left, const void *right, void *context)
 	/* Any frame of a merged row may stand for it, so only what they all share may decide. */
 	const struct frame *first = frame_table_at(report->frames, a->frame);
 	const struct frame *second = frame_table_at(report->frames, b->frame);
+	if (first->srcline != second->srcline)
+		return compare_names(first->srcline, second->srcline);
 	if (sort_keys_have(&report->options.keys, SORT_SYMBOL) &&
 	    (first->has_function || second->has_function))
 		return first->has_function == second->has_function

@@ -11,6 +11,7 @@ enum sort_key {
 	SORT_CPU,
 	SORT_DSO,
 	SORT_SYMBOL,
+	SORT_SRCLINE,
 	SORT_KEY_COUNT
 };
 

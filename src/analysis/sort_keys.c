@@ -3,8 +3,9 @@
 #include "analysis/report.h"
 
 static const char *const key_names[SORT_KEY_COUNT] = {
-	[SORT_COMM] = "comm", [SORT_PID] = "pid", [SORT_TID] = "tid",	    [SORT_TGID] = "tgid",
-	[SORT_CPU] = "cpu",   [SORT_DSO] = "dso", [SORT_SYMBOL] = "symbol",
+	[SORT_COMM] = "comm",	  [SORT_PID] = "pid",	      [SORT_TID] = "tid",
+	[SORT_TGID] = "tgid",	  [SORT_CPU] = "cpu",	      [SORT_DSO] = "dso",
+	[SORT_SYMBOL] = "symbol", [SORT_SRCLINE] = "srcline",
 };
 
 const char *sort_key_name(enum sort_key key)
@@ -31,7 +32,7 @@ static struct error *add_key(const char *word, struct sort_keys *keys)
 		return NULL;
 	}
 	return error_usage("takt does not sort by '%s'\n"
-			   "The keys are comm, pid, tid, tgid, cpu, dso and symbol.",
+			   "The keys are comm, pid, tid, tgid, cpu, dso, symbol and srcline.",
 			   word);
 }
 
@@ -52,5 +53,6 @@ void sort_keys_request(const struct sort_keys *keys, struct profile_options *opt
 	options->by_tid =
 		options->by_pid || sort_keys_have(keys, SORT_PID) || sort_keys_have(keys, SORT_TID);
 	options->by_comm = options->by_tid || sort_keys_have(keys, SORT_COMM);
+	options->by_line = sort_keys_have(keys, SORT_SRCLINE);
 	options->by_cpu = sort_keys_have(keys, SORT_CPU);
 }

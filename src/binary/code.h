@@ -29,7 +29,8 @@ struct instruction {
 
 /* All zeros is empty. */
 struct code {
-	/* In order, and covering the whole function: bytes that are no instruction are "(bad)". */
+	/* In order, and covering the whole function: bytes that are no instruction are "(bad)",
+	 * or on arm64 ".inst". */
 	VEC(struct instruction) instructions;
 	struct arena storage;
 };

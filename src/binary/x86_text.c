@@ -126,6 +126,29 @@ static void add_prefixes(const struct shown *shown)
 			buffer_add_text(shown->out, prefixes[i].text);
 }
 
+/* A vector comparison's last operand is shown as a part of its name, as in vcmpltps. */
+static bool add_comparison(struct shown *shown)
+{
+	static const char *const of_floats[] = { "eq",	   "lt",  "le",	   "unord", "neq", "nlt",
+						 "nle",	   "ord", "eq_uq", "nge",   "ngt", "false",
+						 "neq_oq", "ge",  "gt",	   "true" };
+	static const char *const of_integers[COUNT_OF(of_floats)] = { "eq",  "lt",  "le", NULL,
+								      "neq", "nlt", "nle" };
+	const ZydisDecodedInstruction *info = shown->info;
+	const char *name = shown->x86->zydis->mnemonic_name(info->mnemonic);
+	const char *stem = strstr(name, "cmp");
+	uint64_t predicate = info->raw.imm[0].value.u;
+	if (!stem || shown->count < 3 || !info->raw.imm[0].size || strstr(name, "str") ||
+	    predicate >= COUNT_OF(of_floats))
+		return false;
+	const char *word = (starts_with(name, "vp") ? of_integers : of_floats)[predicate];
+	if (!word)
+		return false;
+	buffer_format(shown->out, "%.*s%s%s", (int)(stem + 3 - name), name, word, stem + 3);
+	shown->count--;
+	return true;
+}
+
 static void add_mnemonic(const struct shown *shown)
 {
 	static const struct spelling conditions[] = {
@@ -309,7 +332,8 @@ void x86_add_text(const struct x86_instruction *x86, struct buffer *text)
 			shown.memory = operand;
 	}
 	add_prefixes(&shown);
-	add_mnemonic(&shown);
+	if (!add_comparison(&shown))
+		add_mnemonic(&shown);
 	if (shown.count) {
 		decoder_end_mnemonic(text);
 		add_operands(&shown);

@@ -64,8 +64,8 @@ static struct error *set_max_stack(void *field, const char *value)
 
 static const struct flag table_flags[] = {
 	{ 's', "sort", "KEYS", set_keys, AT(report.keys),
-	  "What makes a row: comm, pid or tid (the thread), tgid (the process), cpu, dso, symbol. "
-	  "Default: comm,dso,symbol" },
+	  "What makes a row: comm, pid or tid (the thread), tgid (the process), cpu, dso, symbol, "
+	  "srcline. Default: comm,dso,symbol" },
 	{ 0, "children", NULL, set_children, 0,
 	  "Sort by the total with callees. The default when there are call chains, except on a "
 	  "terminal" },

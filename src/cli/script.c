@@ -33,7 +33,8 @@ static const struct flag output_flags[] = {
 	  "A list of fields, or changes such as +pid,-period; for one type of event after hw:, "
 	  "sw:, "
 	  "trace:, raw: or break:. Fields: comm, pid, tid, cpu, misc, time, period, event, trace, "
-	  "addr, data_src, weight, ip, sym, symoff, dso, dsoff, uregs, brstack, phys_addr" },
+	  "addr, data_src, weight, ip, sym, symoff, dso, dsoff, srcline, uregs, brstack, "
+	  "phys_addr" },
 	{ 'G', "hide-call-graph", NULL, flag_set_true, SCRIPT(hides_stacks),
 	  "One line for each sample, without its callers" },
 	{ 0, "max-stack", "N", flag_set_count, SCRIPT(max_stack),

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/map.h"
+#include "binary/source.h"
 
 /* Shelf N holds twice as many frames as the one before, so frames never have to move. */
 enum {
@@ -13,7 +14,9 @@ enum {
 
 struct frame_table {
 	pthread_mutex_t lock;
-	struct map by_key;
+	struct map by_key, by_line;
+	struct intern_table srclines;
+	struct buffer scratch;
 	atomic_size_t count;
 	struct frame *shelves[SHELVES];
 };
@@ -32,6 +35,9 @@ void frame_table_free(struct frame_table *table)
 	for (size_t i = 0; i < SHELVES; i++)
 		free(table->shelves[i]);
 	map_free(&table->by_key);
+	map_free(&table->by_line);
+	intern_free(&table->srclines);
+	buffer_free(&table->scratch);
 	free(table);
 }
 
@@ -50,11 +56,10 @@ uint64_t frame_key(const struct frame *frame)
 			frame->has_function ? frame->function.id : 0);
 }
 
-frame_id frame_table_add(struct frame_table *table, const struct frame *frame)
+static frame_id find_or_add(struct frame_table *table, struct map *ids, uint64_t key,
+			    const struct frame *frame)
 {
-	uint64_t key = frame_key(frame);
-	pthread_mutex_lock(&table->lock);
-	frame_id id = map_get(&table->by_key, key);
+	frame_id id = map_get(ids, key);
 	if (id == MAP_ABSENT) {
 		id = (frame_id)table->count;
 		size_t place;
@@ -63,9 +68,35 @@ frame_id frame_table_add(struct frame_table *table, const struct frame *frame)
 			table->shelves[shelf] = xrealloc(
 				NULL, (size_t)1 << (shelf + FIRST_SHELF_BITS), sizeof(*frame));
 		table->shelves[shelf][place] = *frame;
-		map_put(&table->by_key, key, id);
+		map_put(ids, key, id);
 		table->count++;
 	}
+	return id;
+}
+
+frame_id frame_table_add(struct frame_table *table, const struct frame *frame)
+{
+	pthread_mutex_lock(&table->lock);
+	frame_id id = find_or_add(table, &table->by_key, frame_key(frame), frame);
+	pthread_mutex_unlock(&table->lock);
+	return id;
+}
+
+frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t offset)
+{
+	struct frame part = *frame_table_at(table, whole);
+	struct source_line line;
+	if (!part.binary || !binary_find_line(part.binary, offset, &line) || !line.line)
+		return whole;
+	pthread_mutex_lock(&table->lock);
+	struct buffer *text = &table->scratch;
+	text->size = 0;
+	buffer_add_text(text, line.file);
+	buffer_add_char(text, ':');
+	buffer_add_decimal(text, line.line, 0, ' ');
+	uint32_t number = intern(&table->srclines, text->data, text->size);
+	part.srcline = intern_key(&table->srclines, number);
+	frame_id id = find_or_add(table, &table->by_line, pair_key(whole, number), &part);
 	pthread_mutex_unlock(&table->lock);
 	return id;
 }
@@ -91,6 +122,12 @@ const char *frame_symbol(const struct frame *frame)
 const char *frame_dso(const struct frame *frame)
 {
 	return frame->binary ? binary_name(frame->binary) : NULL;
+}
+
+const char *frame_short_srcline(const struct frame *frame)
+{
+	const char *slash = frame->srcline ? strrchr(frame->srcline, '/') : NULL;
+	return slash ? slash + 1 : frame->srcline;
 }
 
 void frame_add_label(struct buffer *out, const struct frame *frame)

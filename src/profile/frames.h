@@ -13,6 +13,9 @@ struct frame {
 	bool in_kernel;
 	bool has_function;
 	struct function function;
+	/* "PATH:LINE", only in frames from frame_table_at_line(). Equal texts have equal pointers.
+	 */
+	const char *srcline;
 };
 
 static inline bool frame_has_name(const struct frame *frame)
@@ -20,7 +23,7 @@ static inline bool frame_has_name(const struct frame *frame)
 	return frame->has_function && frame->function.has_name;
 }
 
-/* Equal for the same frame, and different for all others. */
+/* Equal for the same frame, and different for all others. Lines do not count. */
 uint64_t frame_key(const struct frame *frame);
 
 struct frame_table;
@@ -28,6 +31,8 @@ struct frame_table;
 struct frame_table *frame_table_new(void);
 void frame_table_free(struct frame_table *table);
 frame_id frame_table_add(struct frame_table *table, const struct frame *frame);
+/* The part of a frame that is on the same line as `offset`, or the whole if no line is known. */
+frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t offset);
 size_t frame_table_count(const struct frame_table *table);
 /* Frames never move. */
 const struct frame *frame_table_at(const struct frame_table *table, frame_id id);
@@ -36,6 +41,8 @@ const struct frame *frame_table_at(const struct frame_table *table, frame_id id)
 const char *frame_symbol(const struct frame *frame);
 /* binary_name(), or NULL if nothing was mapped. */
 const char *frame_dso(const struct frame *frame);
+/* "FILE:LINE" without the folder, or NULL. */
+const char *frame_short_srcline(const struct frame *frame);
 /* What text shows: the symbol, "[libz.so.1+0x3f20]" for a function without a name, or "[unknown]".
  */
 void frame_add_label(struct buffer *out, const struct frame *frame);

@@ -261,6 +261,8 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	unsigned workers = visit_workers(recording);
 	for (unsigned i = 0; i < workers; i++) {
 		TRY(resolver_new(&builder.tallies[i].resolver, replay, &options->filter));
+		if (options->by_line)
+			resolver_keep_lines(builder.tallies[i].resolver);
 		builder.tallies[i].recent = xcalloc(RECENT_SLOTS, sizeof(struct recent));
 		builder.tallies[i].unfiltered =
 			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));

@@ -9,6 +9,7 @@
 struct profile_options {
 	bool by_comm, by_pid, by_tid, by_cpu;
 	bool by_offset; /* the sampled address */
+	bool by_line;	/* each frame is split by source line */
 	bool with_stacks;
 	struct sample_filter filter;
 };

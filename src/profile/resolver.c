@@ -35,7 +35,7 @@ struct resolver {
 	const struct replay *replay;
 	const struct sample_filter *filter;
 	time_ranges times;
-	bool filters_frames;
+	bool filters_frames, keeps_lines;
 
 	const struct task_state *task; /* of the sample accepted last */
 	VEC(struct location) stack;
@@ -76,6 +76,11 @@ void resolver_free(struct resolver *resolver)
 	free(resolver);
 }
 
+void resolver_keep_lines(struct resolver *resolver)
+{
+	resolver->keeps_lines = true;
+}
+
 /* An epoch and whether it is the kernel's, as one number that is never 0. */
 static inline uint32_t space_of(epoch_id epoch, enum mode mode)
 {
@@ -111,6 +116,8 @@ fill_slot(struct resolver *resolver, struct address_slot *slot, uint32_t space, 
 		id = frame_table_add(replay->frames, &frame);
 		map_put(&resolver->frame_by_key, key, id);
 	}
+	if (resolver->keeps_lines)
+		id = frame_table_at_line(replay->frames, id, address - bias);
 	*slot = (struct address_slot){ address, bias, space, id };
 }
 

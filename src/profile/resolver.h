@@ -26,6 +26,8 @@ struct resolver;
 MUST_CHECK struct error *resolver_new(struct resolver **out, const struct replay *replay,
 				      const struct sample_filter *filter);
 void resolver_free(struct resolver *resolver);
+/* Makes its frames carry their source line. Call it before the first sample. */
+void resolver_keep_lines(struct resolver *resolver);
 
 /* Whether the sample passes the filter's CPUs and times. */
 bool resolver_is_in_scope(const struct resolver *resolver, const struct sample *sample);

@@ -22,6 +22,16 @@ void frame_write_text(struct buffer *out, const struct frame *frame)
 	text_add_printable(out, label.data, label.size);
 }
 
+static void write_call(struct buffer *out, const struct frame *frame)
+{
+	const char *line = frame_short_srcline(frame);
+	frame_write_text(out, frame);
+	if (line) {
+		buffer_add_char(out, ' ');
+		text_add_printable(out, line, strlen(line));
+	}
+}
+
 void period_write_time(struct buffer *out, const struct event_profile *event, uint64_t period)
 {
 	if (!period) {
@@ -101,7 +111,7 @@ static void end_line(const struct painter *painter, const struct call_node *node
 {
 	struct buffer *out = &painter->out->text;
 	const struct frame *frame = frame_of(painter, node);
-	frame_write_text(out, frame);
+	write_call(out, frame);
 	const char *dso = frame->has_function ? NULL : frame_dso(frame);
 	if (dso) {
 		buffer_add_text(out, " in ");
@@ -167,7 +177,7 @@ static void write_folded_chain(const struct painter *painter, const struct call_
 	for (uint32_t depth = 0; depth <= end->depth; depth++) {
 		buffer_add_char(out, depth ? ';' : ' ');
 		size_t start = out->size;
-		frame_write_text(out, frame_of(painter, path[depth]));
+		write_call(out, frame_of(painter, path[depth]));
 		for (char *at; (at = memchr(out->data + start, ';', out->size - start));
 		     start = (size_t)(at - out->data))
 			*at = ':';

@@ -20,6 +20,9 @@ struct key_value report_key_value(const struct report *report, const struct repo
 	case SORT_DSO:
 		return (struct key_value){ frame_dso(frame_table_at(report->frames, row->frame)),
 					   NO_ID };
+	case SORT_SRCLINE:
+		return (struct key_value){ frame_table_at(report->frames, row->frame)->srcline,
+					   NO_ID };
 	default:
 		return (struct key_value){ row->symbol, NO_ID };
 	}
@@ -49,6 +52,8 @@ static void write_tree_json(struct json *json, const struct report *report,
 		json_text(json, "symbol", symbol);
 		if (!symbol && frame->has_function)
 			json_hex(json, "address", frame->function.address);
+		if (sort_keys_have(&report->options.keys, SORT_SRCLINE))
+			json_text(json, "srcline", frame->srcline);
 		json_unsigned(json, "samples", node->samples);
 		json_unsigned(json, "period", node->period);
 		json_unsigned(json, "end_samples", node->end_samples);

@@ -43,6 +43,8 @@ static void write_key(struct buffer *out, const struct report *report, const str
 		}
 	} else if (key == SORT_SYMBOL && !value.name) {
 		frame_write_text(out, frame_table_at(report->frames, row->frame));
+	} else if (key == SORT_SRCLINE) {
+		add_name(out, frame_short_srcline(frame_table_at(report->frames, row->frame)));
 	} else {
 		add_name(out, value.name);
 	}
@@ -80,9 +82,9 @@ static void add_columns(struct table *text, const struct report_table *table,
 			const struct report_style *style)
 {
 	static const char *const key_titles[SORT_KEY_COUNT] = {
-		[SORT_COMM] = "Command",  [SORT_PID] = "Thread", [SORT_TID] = "Thread",
-		[SORT_TGID] = "Process",  [SORT_CPU] = "CPU",	 [SORT_DSO] = "Binary",
-		[SORT_SYMBOL] = "Symbol",
+		[SORT_COMM] = "Command",  [SORT_PID] = "Thread",   [SORT_TID] = "Thread",
+		[SORT_TGID] = "Process",  [SORT_CPU] = "CPU",	   [SORT_DSO] = "Binary",
+		[SORT_SYMBOL] = "Symbol", [SORT_SRCLINE] = "Line",
 	};
 	bool has_time = table->source->time_basis != TIME_UNKNOWN;
 	if (table->has_children)

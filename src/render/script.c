@@ -165,6 +165,8 @@ static void add_code(struct worker *worker, char before, const struct location *
 	buffer_add_char(&worker->out, before);
 	script_add_address(&worker->out, location->address);
 	script_add_place(&worker->names, &worker->out, location, fields);
+	if (fields & SCRIPT_SRCLINE)
+		script_add_srcline(&worker->names, &worker->out, location);
 }
 
 static void add_stack(const struct script *script, struct worker *worker,
@@ -319,6 +321,10 @@ static struct error *prepare(struct script *script)
 		name_width = MAX(name_width, strnlen(event->name, MAX_EVENT_WIDTH));
 	VEC_FOR_EACH(event, &recording->events)
 		VEC_PUSH(&script->layouts, lay_out(script, event, name_width));
+	VEC_FOR_EACH(layout, &script->layouts)
+		VEC_FOR_EACH(worker, &script->workers)
+			if (layout->fields & SCRIPT_SRCLINE)
+				resolver_keep_lines(worker->resolver);
 	return NULL;
 }
 

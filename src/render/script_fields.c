@@ -33,6 +33,7 @@ static const struct field_info {
 	{ "symoff", SCRIPT_SYMOFF, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR },
 	{ "dso", SCRIPT_DSO, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR },
 	{ "dsoff", SCRIPT_DSOFF, PERF_SAMPLE_IP | PERF_SAMPLE_ADDR },
+	{ "srcline", SCRIPT_SRCLINE, PERF_SAMPLE_IP },
 	{ "uregs", SCRIPT_UREGS, PERF_SAMPLE_REGS_USER, "--user-regs" },
 	{ "brstack", SCRIPT_BRSTACK, PERF_SAMPLE_BRANCH_STACK, "-b" },
 	{ "phys_addr", SCRIPT_PHYS_ADDR, PERF_SAMPLE_PHYS_ADDR, "--phys-data" },

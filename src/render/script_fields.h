@@ -24,6 +24,7 @@ enum script_field {
 	SCRIPT_UREGS = 1 << 17,
 	SCRIPT_BRSTACK = 1 << 18,
 	SCRIPT_PHYS_ADDR = 1 << 19,
+	SCRIPT_SRCLINE = 1 << 20,
 };
 
 enum {

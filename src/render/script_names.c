@@ -72,6 +72,9 @@ static void describe_frame(struct script_names *names, frame_id id)
 	described->label = keep_printable(names, &text);
 	buffer_format(&text, " (%s)", frame->binary ? binary_path(frame->binary) : "[unknown]");
 	described->dso = keep_printable(names, &text);
+	buffer_add_text(&text, "  ");
+	buffer_add_text(&text, frame_short_srcline(frame) ?: frame_dso(frame) ?: "");
+	described->line = keep_printable(names, &text);
 	described->has_function = frame->has_function;
 	described->function_start = frame->function.start;
 }
@@ -140,6 +143,25 @@ void script_add_place(struct script_names *names, struct buffer *out,
 		add_offset(out, location->offset);
 		buffer_add_char(out, ')');
 	}
+}
+
+/* As in perf, code without a line is "binary[address]", and unmapped code gets nothing. */
+void script_add_srcline(const struct script_names *names, struct buffer *out,
+			const struct location *location)
+{
+	const struct frame *frame = frame_table_at(names->table, location->frame);
+	if (!frame->binary)
+		return;
+	buffer_add_char(out, '\n');
+	add_span(names, out, names->frames.items[location->frame].line);
+	if (frame->srcline)
+		return;
+	uint64_t address = location->offset;
+	if (frame->has_function && !frame->in_kernel)
+		address += frame->function.address - frame->function.start;
+	buffer_add_char(out, '[');
+	buffer_add_hex(out, address, 0, '0');
+	buffer_add_char(out, ']');
 }
 
 void script_names_free(struct script_names *names)

@@ -11,6 +11,7 @@ struct text_span {
 struct frame_text {
 	struct text_span label; /* " name"; its size is 0 until it is made */
 	struct text_span dso;	/* " (path)" */
+	struct text_span line;	/* "  FILE:LINE", or else "  binary" */
 	bool has_function;
 	uint64_t function_start;
 };
@@ -31,6 +32,10 @@ void script_add_comm(struct script_names *names, struct buffer *out, const char 
 /* Adds whichever of sym, symoff, dso and dsoff are in `fields`, each after a space. */
 void script_add_place(struct script_names *names, struct buffer *out,
 		      const struct location *location, uint32_t fields);
+
+/* Adds a line break and the source line, for a location that script_add_place() has seen. */
+void script_add_srcline(const struct script_names *names, struct buffer *out,
+			const struct location *location);
 
 /* Right-aligned in 16 columns. */
 void script_add_address(struct buffer *out, uint64_t address);

@@ -86,6 +86,9 @@ static void check_instruction(const struct truth *truth, const struct instructio
 		assert_int_equal(instruction->target, named_address(theirs));
 	if (strstr(theirs, "@plt>") && !strstr(theirs, "*ABS*") && instruction->has_target)
 		assert_string_equal(strchr(instruction->text, '<') ?: "", strchr(theirs, '<'));
+	if (strstr(theirs, "(%rip)") && strstr(theirs, " <") && strstr(instruction->text, "# "))
+		assert_int_equal(strtoull(strchr(instruction->text, '#') + 1, NULL, 16),
+				 named_address(theirs));
 	if (strncmp(theirs, "ret", 3) == 0)
 		assert_int_equal(instruction->flow, FLOW_END);
 	if (strncmp(theirs, "call", 4) == 0 || strncmp(theirs, "bl\t", 3) == 0)
@@ -213,6 +216,80 @@ TEST(only_the_recorded_code_is_shown)
 	unlink(path);
 }
 
+#ifdef __x86_64__
+/* Builds `source` with the compiler's `flags`, and expects these lines of the function at `offset`.
+ */
+static void check_assembled(const char *flags, struct binary_ref ref, uint64_t offset,
+			    const char *source, const char *expected)
+{
+	char path[] = "/tmp/takt-test-XXXXXX";
+	AUTO_CLOSE int fd = mkstemp(path);
+	AUTO_FREE char *command =
+		xasprintf("echo '%s' | cc -x assembler - -nostdlib %s -o %s", source, flags, path);
+	assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c) */
+	struct binary_set *set = binary_set_new(&(struct binary_options){ .vmlinux = path });
+	ref.path = path;
+	struct binary *binary = binary_set_add(set, &ref);
+	struct function function;
+	assert_true(binary_find_function(binary, offset, &function));
+	AUTO(code_free) struct code code = { 0 };
+	assert_null(binary_disassemble(binary, &function, SYNTAX_ATT, &code));
+	binary_set_free(set);
+	unlink(path);
+	AUTO(buffer_free) struct buffer text = { 0 };
+	VEC_FOR_EACH(instruction, &code.instructions)
+		buffer_format(&text, "%s\n", instruction->text);
+	assert_string_equal(buffer_string(&text), expected);
+}
+
+#define FUNCTION(name, body) \
+	".type " name ",@function\n" name ":\n" body ".size " name ",.-" name "\n"
+#define MODULE ((struct binary_ref){ BINARY_MODULE, .anchor = 0x1000 })
+
+TEST(text_is_what_was_assembled)
+{
+#define LINES                                        \
+	"vaddps (%rax){1to16},%zmm1,%zmm2{%k1}{z}\n" \
+	"vfmadd231pd {rz-sae},%zmm30,%zmm1,%zmm2\n"  \
+	"vgatherdps 0x40(%rax,%zmm1,4),%zmm2{%k2}\n" \
+	"vpternlogd $0xca,%zmm1,%zmm2,%zmm3\n"       \
+	"vcmpltps %zmm1,%zmm2,%k1{%k2}\n"            \
+	"vmovdqu8 %zmm1,-0x80(%rdi){%k1}\n"          \
+	"cmpnlesd %xmm1,%xmm0\n"                     \
+	"cvtsi2sdq (%rax),%xmm0\n"                   \
+	"lock cmpxchg %edx,%fs:0x28\n"               \
+	"notrack jmp *%rax\n"
+	check_assembled("-c", MODULE, 0x1000, FUNCTION("f", LINES), LINES);
+}
+
+TEST(i386_code)
+{
+	const char *lines = "inc    %eax\npush   %ebp\nret\n";
+	AUTO_FREE char *source = xasprintf(FUNCTION("f", "%s"), lines);
+	check_assembled("-c -m32", MODULE, 0x1000, source, lines);
+}
+
+TEST(a_modules_placeholders_are_named_by_their_relocations)
+{
+	check_assembled("-c", MODULE, 0x1001,
+			"nop\n.section .text.hot,\"ax\"\n" FUNCTION(
+				"f", "call kfree\nincl jiffies(%rip)\njmp f\n"),
+			"call   <kfree>\nincl   0x0(%rip)  # <jiffies>\njmp    1 <f>\n");
+}
+
+TEST(a_kernel_that_moved_is_read_from_vmlinux)
+{
+	check_assembled(
+		"-static -Wl,-Ttext=0x10000,-Tdata=0x20000,-e,0",
+		(struct binary_ref){ BINARY_KERNEL, .anchor = 0x500000 }, 0x500001,
+		FUNCTION("_text", "ret\n") FUNCTION(
+			"f",
+			"incl count+4(%rip)\njmp _text\n") ".data\n.type count,@object\ncount: "
+							   ".quad 0\n.size count,8",
+		"incl   0xfffd(%rip)  # 20004 <count+0x4>\njmp    10000 <_text>\n");
+}
+#endif
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -221,6 +298,12 @@ int main(void)
 		cmocka_unit_test(libc_for_arm64),
 		cmocka_unit_test(any_bytes_are_covered),
 		cmocka_unit_test(only_the_recorded_code_is_shown),
+#ifdef __x86_64__
+		cmocka_unit_test(text_is_what_was_assembled),
+		cmocka_unit_test(i386_code),
+		cmocka_unit_test(a_modules_placeholders_are_named_by_their_relocations),
+		cmocka_unit_test(a_kernel_that_moved_is_read_from_vmlinux),
+#endif
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
