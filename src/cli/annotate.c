@@ -181,12 +181,11 @@ static void warn_of_gaps(const struct annotate_gaps *gaps, enum output_format fo
 {
 	VEC_FOR_EACH(gap, &gaps->unavailable) {
 		AUTO(buffer_free) struct buffer label = { 0 };
-		if (format == FORMAT_TEXT)
-			buffer_add_text(&label, "code");
-		else
+		if (format != FORMAT_TEXT) {
 			frame_add_label(&label, gap->function->frame);
-		warnings_add(warnings, "%s is not shown: %s", buffer_string(&label),
-			     gap->reason->message);
+			buffer_add_text(&label, " is not shown: ");
+		}
+		warnings_add(warnings, "%s%s", buffer_string(&label), gap->reason->message);
 	}
 }
 

@@ -377,6 +377,16 @@ static void write_source(struct page *page, const struct listing *listing, uint3
 	end_line(page, CYAN);
 }
 
+/* A jump within the function goes without "<name+0x1f>", which would bury its address. */
+static void add_instruction(struct page *page, const struct annotated_instruction *instruction)
+{
+	size_t start = page->text->size;
+	add_code(page->text, instruction->code->text);
+	const char *name = memchr(page->text->data + start, '<', page->text->size - start);
+	if (name && instruction->target != NO_INDEX && instruction->code->flow != FLOW_CALL)
+		page->text->size = (size_t)(name - page->text->data);
+}
+
 static void write_instruction(struct page *page, const struct listing *listing, uint32_t index)
 {
 	const struct annotation *annotation = page->annotation;
@@ -387,7 +397,7 @@ static void write_instruction(struct page *page, const struct listing *listing, 
 	listing_add_arrows(page->text, listing, listing->rows[index], page->style->in_unicode);
 	if (page->style->with_source && annotation->lines.count)
 		buffer_repeat(page->text, ' ', GAP);
-	add_code(page->text, instruction->code->text);
+	add_instruction(page, instruction);
 	if (instruction->loop != NO_INDEX &&
 	    annotation->loops.items[instruction->loop].header == index)
 		buffer_format(page->text, "  <- loop %u", instruction->loop + 1);
@@ -415,7 +425,9 @@ static void write_listing(struct page *page)
 			i++;
 		if (i > first) {
 			begin_aside(page, &listing, first);
-			buffer_format(page->text, "... %u instructions without samples", i - first);
+			buffer_add_text(page->text, "... ");
+			units_add_counted(page->text, i - first, "instruction");
+			buffer_add_text(page->text, " without samples");
 			end_line(page, DIM);
 			previous = NULL;
 			continue;

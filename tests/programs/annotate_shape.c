@@ -1,5 +1,6 @@
 /* Two nested loops around an inlined call, a long cold stretch, and a function with a clone. */
-#define EIGHT_TIMES(step) step, step, step, step, step, step, step, step
+#define EIGHT_STEPS sink++, sink++, sink++, sink++, sink++, sink++, sink++, sink++
+#define MANY_STEPS EIGHT_STEPS, EIGHT_STEPS, EIGHT_STEPS, EIGHT_STEPS, EIGHT_STEPS, EIGHT_STEPS
 
 static volatile long sink;
 
@@ -10,7 +11,7 @@ static inline __attribute__((always_inline)) void mix(long value)
 
 static __attribute__((noinline)) void nest(long rounds)
 {
-	EIGHT_TIMES(EIGHT_TIMES(sink++));
+	MANY_STEPS;
 	for (long outer = 0; outer < rounds; outer++)
 		for (long inner = 0; inner < rounds; inner++)
 			mix(inner);
