@@ -23,7 +23,13 @@ static bool find_kernel_shift(const struct kernel_marks *from, const struct kern
 	return by_text || (from->stext && to->stext);
 }
 
-static bool open_vmlinux(struct binary *kernel, struct code_image *out)
+static bool holds_code(const struct elf_file *file)
+{
+	return !is_debug_only(file);
+}
+
+bool open_vmlinux(struct binary *kernel, bool (*is_of_use)(const struct elf_file *),
+		  struct code_image *out)
 {
 	const char *given = kernel->set->options.vmlinux;
 	AUTO(kallsyms_free) struct kallsyms symbols = { 0 };
@@ -31,7 +37,7 @@ static bool open_vmlinux(struct binary *kernel, struct code_image *out)
 				       (!kernel->ref.id.size ||
 					elf_file_has_id(&out->file, &kernel->ref.id))
 			     : kernel->ref.id.size && open_installed_vmlinux(kernel, &out->file);
-	if (is_open && !is_debug_only(&out->file) && read_vmlinux(&out->file, &symbols) &&
+	if (is_open && is_of_use(&out->file) && read_vmlinux(&out->file, &symbols) &&
 	    find_kernel_shift(&kernel->own.marks, &symbols.marks, &out->shift))
 		return true;
 	elf_file_close(&out->file);
@@ -75,7 +81,7 @@ static bool open_kcore(struct binary *binary, struct code_image *out)
 static struct error *open_kernel(struct binary *kernel, struct code_image *out)
 {
 	const char *given = kernel->set->options.vmlinux;
-	if ((!given && open_kcore(kernel, out)) || open_vmlinux(kernel, out))
+	if ((!given && open_kcore(kernel, out)) || open_vmlinux(kernel, holds_code, out))
 		return NULL;
 	return error_new(
 		"%s\nGive --vmlinux the recorded kernel's uncompressed image, or install "

@@ -22,3 +22,7 @@ bool code_image_read(const struct code_image *image, const struct function *func
 
 /* Fills the two tables. */
 void code_image_read_names(struct code_image *image, const struct elf_file *debug);
+
+/* The given or installed image of the recorded kernel. */
+bool open_vmlinux(struct binary *kernel, bool (*is_of_use)(const struct elf_file *),
+		  struct code_image *out);

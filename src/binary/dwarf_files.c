@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/text.h"
+#include "binary/code_image.h"
 #include "binary/debug_file.h"
 #include "binary/dwarf_index.h"
 #include "binary/identity.h"
@@ -114,6 +115,13 @@ static uint64_t lowest_code_address(const struct elf_file *file)
 static bool open_file_with_dwarf(struct dwarf_index *index, struct elf_file *out)
 {
 	struct binary *binary = index->binary;
+	struct code_image kernel = { 0 };
+	if (binary->ref.kind == BINARY_KERNEL &&
+	    open_vmlinux(binary, elf_file_has_dwarf, &kernel)) {
+		*out = kernel.file;
+		index->bias = kernel.shift;
+		return true;
+	}
 	const char *why;
 	if ((binary->ref.kind != BINARY_FILE && binary->ref.kind != BINARY_VDSO) ||
 	    binary_open_image(binary, out, &why) != BINARY_READ)

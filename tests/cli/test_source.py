@@ -131,6 +131,16 @@ class Source(Case):
         source = PROGRAMS / "symbols.c"
         self.assertEqual(self.checksums[str(source)], hashlib.md5(source.read_bytes()).hexdigest())
 
+    def test_kernel_that_was_moved(self):
+        program, truth = self.prepare("g++")
+        self.output("objcopy", "--add-symbol=_text=.init:0,global,function", program)
+        start = int(re.search(r"(\w+) T _text", self.output("nm", program))[1], 16)
+        moved = 0xFFFFFFFF9A000000
+        marks = f"{moved:x} T _text\n{moved:x} T _stext\n{moved + (1 << 20):x} T _etext\n"
+        (self.dir / "kallsyms").write_text(marks)
+        self.bias = start - moved
+        self.assert_same(self.ours(program, "kallsyms", "kallsyms"), truth)
+
     def test_compressed_and_separate(self):
         program, truth = self.prepare("g++")
         for packing in "zlib", "zlib-gnu", "zstd":

@@ -1,7 +1,9 @@
 /*
- * source_probe FILE [demangle]: for each hexadecimal file offset on standard input, prints a line
- * of tab-separated fields: the MD5 of the source, FILE:LINE, then each inlined function and its
- * call site, from the inside out. test_source.py compares them with what other tools say.
+ * source_probe FILE [demangle | kallsyms PATH]
+ *
+ * For each hexadecimal offset on standard input, prints a line of tab-separated fields: the MD5 of
+ * the source, FILE:LINE, then each inlined function and its call site, from the inside out.
+ * test_source.py compares them with what other tools say.
  */
 #include <stdio.h>
 
@@ -49,9 +51,15 @@ int main(int argc, char **argv)
 	if (argc < 2)
 		return 2;
 	struct warnings warnings = { 0 };
-	struct binary_set *set = binary_set_new(&(struct binary_options){
-		.symfs = "/", .keep_mangled = argc < 3, .warnings = &warnings });
-	struct probe probe = { binary_set_add(set, &(struct binary_ref){ BINARY_FILE, argv[1] }) };
+	bool is_kernel = argc > 3;
+	struct binary_set *set =
+		binary_set_new(&(struct binary_options){ .symfs = "/",
+							 .keep_mangled = argc != 3,
+							 .vmlinux = argv[1],
+							 .kallsyms = is_kernel ? argv[3] : NULL,
+							 .warnings = &warnings });
+	struct binary_ref ref = { is_kernel ? BINARY_KERNEL : BINARY_FILE, argv[1] };
+	struct probe probe = { binary_set_add(set, &ref) };
 	for (char text[32]; fgets(text, sizeof(text), stdin);)
 		VEC_PUSH(&probe.offsets, strtoull(text, NULL, 16));
 	error_free(parallel_run(probe.offsets.count, describe, print, &probe));
