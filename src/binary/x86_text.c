@@ -90,7 +90,7 @@ static void add_att_mnemonic(const struct shown *shown, const char *name)
 	};
 	const ZydisDecodedInstruction *info = shown->info;
 	struct buffer *out = shown->out;
-	if (starts_with(name, "movzx") || starts_with(name, "movsx")) {
+	if (shown->count == 2 && (starts_with(name, "movzx") || starts_with(name, "movsx"))) {
 		buffer_format(out, "%.4s%s%s", name, size_letter(shown->operands[1]->size),
 			      size_letter(shown->operands[0]->size));
 	} else if (info->meta.category == ZYDIS_CATEGORY_STRINGOP) {

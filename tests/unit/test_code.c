@@ -35,7 +35,7 @@ static void read_objdump(const char *command, const char *path, struct truth *ou
 	AUTO_FREE char *line = xasprintf("%s -dz --no-show-raw-insn '%s'", command, path);
 	FILE *pipe = popen(line, "r"); /* NOLINT(cert-env33-c) */
 	assert_non_null(pipe);
-	for (size_t size = 0; getline(&line, &size, pipe) > 0;) {
+	for (size_t size = strlen(line); getline(&line, &size, pipe) > 0;) {
 		char *end;
 		uint64_t address = strtoull(line, &end, 16);
 		if (end == line || strncmp(end, ":\t", 2) != 0)
@@ -77,7 +77,8 @@ static void check_instruction(const struct truth *truth, const struct instructio
 	if (index == MAP_ABSENT || (next != MAP_ABSENT && next != index + 1))
 		fail_msg("objdump differs at %llx: %s", (long long)instruction->address,
 			 instruction->text);
-	const char *theirs = truth->texts.items[index];
+	const char *theirs =
+		index < truth->texts.count && truth->texts.items ? truth->texts.items[index] : "";
 	tally->instructions++;
 	tally->same_text += is_same_text(instruction->text, theirs);
 	tally->targets += instruction->has_target;
