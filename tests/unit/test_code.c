@@ -209,7 +209,7 @@ TEST(only_the_recorded_code_is_shown)
 	expect_refusal(&(struct binary_ref){ BINARY_JIT, .pid = UINT32_MAX }, "made at run time");
 
 	char path[] = "/tmp/takt-test-XXXXXX";
-	AUTO_CLOSE int fd = mkstemp(path);
+	assert_int_equal(close(mkstemp(path)), 0);
 	AUTO_FREE char *command =
 		xasprintf("objcopy --only-keep-debug /proc/%d/exe %s", getpid(), path);
 	assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c) */
@@ -224,7 +224,7 @@ static void check_assembled(const char *flags, struct binary_ref ref, uint64_t o
 			    const char *source, const char *expected)
 {
 	char path[] = "/tmp/takt-test-XXXXXX";
-	AUTO_CLOSE int fd = mkstemp(path);
+	assert_int_equal(close(mkstemp(path)), 0);
 	AUTO_FREE char *command =
 		xasprintf("echo '%s' | cc -x assembler - -nostdlib %s -o %s", source, flags, path);
 	assert_int_equal(system(command), 0); /* NOLINT(cert-env33-c) */
