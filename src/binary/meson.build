@@ -22,6 +22,7 @@ core_sources += files(
   'jit_map.c',
   'kallsyms.c',
   'keep.c',
+  'linkage.c',
   'load_file.c',
   'load_kernel.c',
   'plt.c',

@@ -9,6 +9,7 @@ enum {
 
 /* Each is defined in the file of its name. */
 extern const struct command annotate_command;
+extern const struct command diff_command;
 extern const struct command doctor_command;
 extern const struct command list_command;
 extern const struct command record_command;
@@ -28,6 +29,7 @@ static const struct command *const commands[] = {
 	&report_command,
 	&script_command,
 	&annotate_command,
+	&diff_command,
 	&sched_record_command,
 	&sched_latency_command,
 	&sched_timehist_command,

@@ -2,6 +2,7 @@ takt = executable('takt',
   files(
     'annotate.c',
     'console.c',
+    'diff.c',
     'display.c',
     'doctor.c',
     'flags.c',

@@ -19,6 +19,7 @@ enum {
 
 struct weight {
 	uint64_t samples, period;
+	double squares;
 };
 
 /* Sums for a key with one frame, kept here for as long as no other key wants the slot. */
@@ -26,6 +27,7 @@ struct recent {
 	uint32_t key[KEY_FRAMES + 1];
 	uint32_t samples;
 	uint64_t period;
+	double squares;
 };
 
 /* One worker's share of the sums. */
@@ -112,6 +114,7 @@ static void add_weight(struct weight *sum, struct weight more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
+	sum->squares += more.squares;
 }
 
 static void add_to_key(struct tally *tally, const void *key, size_t size, struct weight weight)
@@ -127,7 +130,7 @@ static void flush_recent(struct tally *tally, struct recent *slot)
 {
 	if (slot->samples)
 		add_to_key(tally, slot->key, sizeof(slot->key),
-			   (struct weight){ slot->samples, slot->period });
+			   (struct weight){ slot->samples, slot->period, slot->squares });
 }
 
 static void add_without_callers(struct tally *tally, uint32_t event, uint32_t task, frame_id frame,
@@ -143,13 +146,15 @@ static void add_without_callers(struct tally *tally, uint32_t event, uint32_t ta
 	}
 	slot->samples++;
 	slot->period += period;
+	slot->squares += (double)period * (double)period;
 }
 
 static void add_sample(void *context, unsigned worker, const struct sample *sample)
 {
 	struct builder *builder = context;
 	struct tally *tally = &builder->tallies[worker];
-	struct weight weight = { 1, sample->period };
+	struct weight weight = { 1, sample->period,
+				 (double)sample->period * (double)sample->period };
 	if (resolver_is_in_scope(tally->resolver, sample))
 		add_weight(&tally->unfiltered[sample->event->index], weight);
 
@@ -238,7 +243,8 @@ static void fill_events(struct profile *profile, struct tally *sum, bool by_offs
 		struct event_profile *event = &profile->events.items[places[key[KEY_EVENT]]];
 		VEC_PUSH(&event->entries,
 			 (struct profile_entry){ key + KEY_FRAMES, depth, key[KEY_TASK],
-						 weight.samples, weight.period, offset });
+						 weight.samples, weight.period, offset,
+						 weight.squares });
 		event->samples += weight.samples;
 		event->period += weight.period;
 		profile->quality.samples += weight.samples;

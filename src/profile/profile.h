@@ -25,7 +25,8 @@ struct profile_entry {
 	uint32_t depth;		/* at least 1 */
 	uint32_t task;		/* index into the profile's `tasks` */
 	uint64_t samples, period;
-	uint64_t offset; /* of the sampled address in its binary; 0 unless `by_offset` */
+	uint64_t offset;       /* of the sampled address in its binary; 0 unless `by_offset` */
+	double period_squares; /* the sum over its samples, which tells their noise */
 };
 
 enum time_basis {

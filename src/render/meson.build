@@ -5,6 +5,8 @@ core_sources += files(
   'annotate_text.c',
   'calls_text.c',
   'csv.c',
+  'diff_data.c',
+  'diff_text.c',
   'doctor.c',
   'json.c',
   'latency_data.c',

@@ -1,0 +1,204 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "cli/display.h"
+#include "cli/input.h"
+#include "render/about.h"
+#include "render/diff.h"
+
+enum {
+	EXIT_GREW = 3
+};
+
+struct options {
+	struct input_options input;
+	struct profile_options profile;
+	struct diff_options diff;
+	struct diff_style style;
+	enum output_format format;
+	double fail_above; /* negative if not given */
+	bool stdio;
+};
+
+static const struct options defaults = { .fail_above = -1 };
+
+/* Unlike a share, growth may pass 100%. */
+static struct error *set_growth(void *field, const char *value)
+{
+	char *end;
+	double percent = strtod(value, &end);
+	if (end == value || end[*end == '%'] || !isfinite(percent) || percent < 0)
+		return error_usage("'%s' is not a percentage of 0 or more", value);
+	*(double *)field = percent;
+	return NULL;
+}
+
+#define AT(field) offsetof(struct options, field)
+
+static const struct flag comparison_flags[] = {
+	{ 'e', "event", "NAME", flag_set_text, AT(diff.event),
+	  "Compare only this event. Default: all that both recordings have" },
+	{ 0, "shares", NULL, flag_set_true, AT(diff.as_shares),
+	  "Compare each function's share of its recording, as perf does" },
+	{ 0, "fail-above", "PERCENT", set_growth, AT(fail_above),
+	  "Exit with status 3 if the total grew significantly, and by more than this" },
+	{ 0 },
+};
+
+/* In perf's diff, -C names threads, and -c and -i mean something else or nothing. */
+static const struct flag recording_flags[] = {
+	{ 'C', "comms", "NAMES", flag_add_names, AT(profile.filter.comms),
+	  "Only threads with these names" },
+	{ 'd', "dsos", "NAMES", flag_add_names, AT(profile.filter.dsos),
+	  "Only samples in these binaries; give both names of one that was renamed" },
+	{ 'S', "symbols", "NAMES", flag_add_names, AT(profile.filter.symbols),
+	  "Only samples in these functions, as report spells them" },
+	{ 0, "cpu", "CPUS", flag_add_ids, AT(profile.filter.cpus), "Only these CPUs" },
+	{ 0, "pid", "IDS", flag_add_ids, AT(profile.filter.pids),
+	  "Only these processes, of either recording" },
+	{ 0, "tid", "IDS", flag_add_ids, AT(profile.filter.tids),
+	  "Only these threads, of either recording" },
+	{ 0, "time", "RANGES", flag_set_text, AT(profile.filter.time),
+	  "Only this part of each recording, such as 50%-100%" },
+	{ 0, "symfs", "DIR", flag_set_text, AT(input.symbols.symfs),
+	  "Look for the binaries of both below DIR" },
+	{ 0, "kallsyms", "FILE", flag_set_text, AT(input.symbols.kallsyms),
+	  "Take the kernel symbols of both from this file" },
+	{ 'f', "force", NULL, flag_ignore },
+	{ 0 },
+};
+
+static const struct flag output_flags[] = {
+	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
+	{ 0, "stdio", NULL, flag_set_true, AT(stdio), "Print every row, also on a terminal" },
+	{ 'n', "show-nr-samples", NULL, flag_set_true, AT(style.with_samples),
+	  "Add both sample counts" },
+	{ 'p', "period", NULL, flag_set_true, AT(style.with_period), "Add both exact periods" },
+	{ 'q', "quiet", NULL, flag_set_true, AT(style.only_rows),
+	  "Print only the rows, and no warnings" },
+	{ 0 },
+};
+
+struct side {
+	struct replay replay;
+	struct profile profile;
+};
+
+static void side_free(struct side *side)
+{
+	profile_free(&side->profile);
+	replay_close(&side->replay);
+}
+
+/* As in perf, a single file is compared with perf.data. */
+static struct error *choose_paths(const char *paths[SIDES], char **arguments)
+{
+	paths[SIDE_BEFORE] = "perf.data.old";
+	paths[SIDE_AFTER] = "perf.data";
+	for (size_t i = 0; arguments[i]; i++) {
+		if (i == SIDES)
+			return error_usage("diff compares two recordings, and '%s' is a third",
+					   arguments[i]);
+		paths[i] = arguments[i];
+	}
+	if (strcmp(paths[SIDE_BEFORE], "-") == 0 && strcmp(paths[SIDE_AFTER], "-") == 0)
+		return error_usage("only one of the recordings can come from standard input");
+	if (!arguments[0] && access(paths[SIDE_BEFORE], F_OK) != 0)
+		return error_hint(error_errno("cannot open %s", paths[SIDE_BEFORE]),
+				  "Record twice, or name two recordings: takt diff BEFORE AFTER");
+	return NULL;
+}
+
+static struct error *read_side(struct side *out, const char *path, struct options *options,
+			       struct console *console)
+{
+	options->input.path = path;
+	TRY(input_open(&out->replay, &options->input, console));
+	TRY(profile_build(&out->profile, &out->replay, &options->profile));
+	const struct quality *quality = &out->profile.quality;
+	const struct recording *recording = out->replay.recording;
+	if (!quality->samples)
+		warnings_add(&console->warnings, "%s has no samples%s", recording->name,
+			     recording->totals.samples ? " that pass the filters" : "");
+	if (options->format == FORMAT_CSV && (quality->lost_samples || quality->throttles)) {
+		AUTO(buffer_free) struct buffer line = { 0 };
+		quality_write_text(&line, quality);
+		warnings_add(&console->warnings, "%s: %s", recording->name, buffer_string(&line));
+	}
+	console_flush(console);
+	return NULL;
+}
+
+static void print_table(struct options *options, const struct diff *diff)
+{
+	AUTO(output_finish) struct output out = { stdout };
+	if (!options->stdio)
+		options->style.window = window_of(STDOUT_FILENO);
+	if (options->format == FORMAT_JSON)
+		diff_write_json(&out, diff);
+	else if (options->format == FORMAT_CSV)
+		diff_write_csv(&out, diff);
+	else
+		diff_write_text(&out, diff, &options->style);
+}
+
+/* A job must not pass only because its recording is broken. */
+static struct error *check_growth(const struct diff *diff, double limit, struct console *console)
+{
+	fflush(stdout);
+	VEC_FOR_EACH(table, &diff->tables) {
+		if (!diff_grew_above(table, limit))
+			continue;
+		console_say("the total of %s grew by %.1f%%, which is more than %g%%",
+			    table->source[SIDE_AFTER]->event->name, diff_growth(table), limit);
+		console->exit_status = EXIT_GREW;
+	}
+	for (int side = 0; side < SIDES && !console->exit_status; side++) {
+		const struct recording *recording = diff->profile[side]->replay->recording;
+		if (!recording->totals.complete)
+			return error_new("--fail-above cannot tell whether the total grew: %s is "
+					 "cut off or damaged\nRecord it again.",
+					 recording->name);
+	}
+	return NULL;
+}
+
+static struct error *run(void *parsed, char **arguments, struct console *console)
+{
+	struct options *options = parsed;
+	console->quiet = options->style.only_rows;
+	const char *paths[SIDES];
+	TRY(choose_paths(paths, arguments));
+	AUTO(side_free) struct side before = { 0 };
+	AUTO(side_free) struct side after = { 0 };
+	TRY(read_side(&before, paths[SIDE_BEFORE], options, console));
+	TRY(read_side(&after, paths[SIDE_AFTER], options, console));
+
+	AUTO(diff_free) struct diff diff = { 0 };
+	TRY(diff_build(&diff, &before.profile, &after.profile, &options->diff));
+	console_flush(console);
+	print_table(options, &diff);
+	return options->fail_above < 0 ? NULL : check_growth(&diff, options->fail_above, console);
+}
+
+static void release(void *parsed)
+{
+	sample_filter_free(&((struct options *)parsed)->profile.filter);
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.arguments = "[BEFORE [AFTER]]",
+	.summary = "Compare two recordings, by default perf.data.old and perf.data",
+	.examples = "  takt diff\n"
+		    "  takt diff gcc.data clang.data\n"
+		    "  takt diff --fail-above 5 main.data branch.data\n",
+	.groups = (const struct flag_group[]){ { "Comparison", comparison_flags, 0 },
+					       { "Recordings", recording_flags, 0 },
+					       { "Output", output_flags, 0 },
+					       { 0 } },
+	.options_size = sizeof(struct options),
+	.defaults = &defaults,
+	.release = release,
+	.run = run,
+};

@@ -1,0 +1,33 @@
+/* A comparison of two recordings as text, JSON or CSV. */
+#pragma once
+
+#include "analysis/diff.h"
+#include "render/output.h"
+#include "render/window.h"
+
+/* For text. */
+struct diff_style {
+	bool with_samples, with_period;
+	bool only_rows;
+	struct window window;
+};
+
+void diff_write_text(struct output *out, const struct diff *diff, const struct diff_style *style);
+void diff_write_json(struct output *out, const struct diff *diff);
+void diff_write_csv(struct output *out, const struct diff *diff);
+
+/* Time if the event tells it on both sides, and otherwise a count. */
+void diff_write_amount(struct buffer *out, const struct diff_table *table, enum diff_side side,
+		       uint64_t period);
+/* "+1.20 ms", or for an event that is no clock "-1,200". */
+void diff_write_delta(struct buffer *out, const struct diff_table *table, uint64_t before,
+		      uint64_t after);
+/* "2.00x", "new" or "gone". */
+void diff_write_ratio(struct buffer *out, uint64_t before, uint64_t after);
+
+static inline const char *diff_verdict_name(enum diff_verdict verdict)
+{
+	if (verdict == VERDICT_NOISE)
+		return "noise";
+	return verdict == VERDICT_UNSURE ? "unsure" : "significant";
+}
