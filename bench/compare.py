@@ -19,6 +19,7 @@ class Job:
     memory: float  # in at most this share of the memory
     perf_arguments: str | None = None  # where they differ
     keep_cache: bool = False
+    is_pair: bool = False  # the recording is named twice, as diff takes two
 
     def label(self) -> str:
         source = f", {self.recording}" if self.recording else ""
@@ -31,6 +32,8 @@ def measure(harness: Harness, job: Job, program: str, arguments: str) -> Cost:
     if not job.recording:
         return harness.measure(command, keep_cache=job.keep_cache)
     path = recording(job.recording)
+    if job.is_pair:
+        return harness.measure([*command, str(path), str(path)], keep_cache=job.keep_cache)
     if ".pipe." in path.name:
         return harness.measure([*command, "-i", "-"], path, job.keep_cache)
     return harness.measure([*command, "-i", str(path)], keep_cache=job.keep_cache)

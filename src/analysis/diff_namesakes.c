@@ -2,10 +2,12 @@
 
 #include "analysis/diff_names.h"
 #include "binary/linkage.h"
+#include "binary/source.h"
 
 enum {
 	/* A larger symbol table is read only once its samples show that a name is in doubt. */
-	SMALL_TABLE = 20000
+	SMALL_TABLE = 20000,
+	MOST_BY_FILE = 256, /* namesakes, since each is compared with all others */
 };
 
 /* The kinds of evidence, as the upper half of an origin. */
@@ -114,14 +116,68 @@ static uint64_t origin_by_rank(struct namesake_memory *memory, const struct name
 	return pair_key(BY_SPELLING | rank << 3, one->spelling);
 }
 
+/* By the base name of its source file, since two builds often lie in different folders. */
+static uint64_t origin_by_file(struct namesake_memory *memory, const struct frame *frame)
+{
+	struct source_line place;
+	if (!binary_find_line(frame->binary, frame->function.start, &place))
+		return BY_NOTHING;
+	for (const struct inline_call *call =
+		     binary_find_inline(frame->binary, frame->function.start);
+	     call; call = inline_call_outer(call))
+		place = inline_call_site(frame->binary, call);
+	if (!place.file)
+		return BY_NOTHING;
+	const char *name = basename(place.file);
+	return pair_key(BY_FILE, intern(&memory->names, name, strlen(name)));
+}
+
+/* False if files cannot settle it: one is unknown, two are named alike, or one was renamed. */
+static bool set_origins_by_file(struct namesake_memory *memory, struct namesake *first,
+				struct namesake *end)
+{
+	if (end - first > MOST_BY_FILE)
+		return false;
+	for (struct namesake *one = first; one < end; one++) {
+		one->origin = origin_by_file(memory, one->frame);
+		if (one->origin == BY_NOTHING)
+			return false;
+	}
+	bool has_lone[SIDES] = { false };
+	bool has_several = false;
+	for (const struct namesake *one = first; one < end; one++) {
+		bool is_paired = false;
+		for (const struct namesake *other = first; other < end; other++) {
+			bool same_file = other->origin == one->origin;
+			if (same_file && other != one && other->spelling == one->spelling &&
+			    other->frame->binary == one->frame->binary)
+				return false;
+			is_paired |= same_file && other->side != one->side;
+			has_several |= !same_file && other->side == one->side;
+		}
+		has_lone[one->side] |= !is_paired;
+	}
+	return !has_lone[SIDE_BEFORE] || !has_lone[SIDE_AFTER] ||
+	       (has_several && first->spelling != end[-1].spelling);
+}
+
 static void set_origins(struct namesake_memory *memory, const struct binary_pair *pair,
 			struct namesake *first, struct namesake *end)
 {
-	if (!has_twins(memory, pair, first, end))
+	bool twins = has_twins(memory, pair, first, end);
+	/* What looks like a clone may be another file's function. */
+	bool is_in_doubt = twins || (first->spelling != end[-1].spelling &&
+				     binary_symbol_count(first->frame->binary) < SMALL_TABLE);
+	if (is_in_doubt && !pair->is_same_build && set_origins_by_file(memory, first, end))
 		return;
-	for (struct namesake *one = first; one < end; one++)
-		one->origin = pair->is_same_build ? pair_key(BY_ID, one->frame->function.id)
-						  : origin_by_rank(memory, one);
+	for (struct namesake *one = first; one < end; one++) {
+		if (!twins)
+			one->origin = BY_NOTHING;
+		else if (pair->is_same_build)
+			one->origin = pair_key(BY_ID, one->frame->function.id);
+		else
+			one->origin = origin_by_rank(memory, one);
+	}
 }
 
 /* A function's parameters changed, or Rust's hash did, if each side lacks the other's name. */

@@ -147,8 +147,14 @@ static struct error *check_growth(const struct diff *diff, double limit, struct 
 {
 	fflush(stdout);
 	VEC_FOR_EACH(table, &diff->tables) {
-		if (!diff_grew_above(table, limit))
+		if (!diff_grew_above(table, limit)) {
+			if (table->verdict != VERDICT_NOISE && diff_growth(table) > limit)
+				warnings_add(&console->warnings,
+					     "the total of %s seems to have grown, but missing "
+					     "samples could explain that",
+					     table->source[SIDE_AFTER]->event->name);
 			continue;
+		}
 		console_say("the total of %s grew by %.1f%%, which is more than %g%%",
 			    table->source[SIDE_AFTER]->event->name, diff_growth(table), limit);
 		console->exit_status = EXIT_GREW;
