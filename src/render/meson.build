@@ -19,6 +19,8 @@ core_sources += files(
   'script_fields.c',
   'script_hardware.c',
   'script_names.c',
+  'side_by_side_data.c',
+  'side_by_side_text.c',
   'stalls.c',
   'stat.c',
   'table.c',

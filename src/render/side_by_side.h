@@ -1,0 +1,10 @@
+/* Two builds of one function, as text and as JSON. */
+#pragma once
+
+#include "analysis/side_by_side.h"
+#include "render/json.h"
+
+/* `columns` is the terminal's width. With 0, nothing is cut. */
+void side_by_side_write_text(struct output *out, const struct side_by_side *result,
+			     unsigned columns);
+void side_by_side_write_json(struct output *out, const struct side_by_side *result);
