@@ -11,6 +11,8 @@ struct builder {
 	struct side_by_side *result;
 	side_lines lines[SIDES];
 	struct part_loops *loops[SIDES];
+	/* By the rows of lines. A line in the bodies of several loops is its own head. */
+	struct map head_of, loop_of;
 	bool has_lines;
 };
 
@@ -94,16 +96,58 @@ static uint32_t *find_own_loops(const struct side_part *part)
 	return rows;
 }
 
+static bool has_inner_loop(const struct annotation *code, uint32_t loop)
+{
+	VEC_FOR_EACH(inner, &code->loops)
+		if (inner->outer == loop)
+			return true;
+	return false;
+}
+
+/* Notes, for each line in the body of an innermost loop, the line of that loop. */
+static void note_loop_bodies(struct builder *builder, int which, const struct side_part *part)
+{
+	const struct annotation *code = &part->annotation;
+	uint32_t no_line = (uint32_t)builder->result->lines.count - 1;
+	for (size_t i = 0; i < code->instructions.count; i++) {
+		const struct annotated_instruction *at = &code->instructions.items[i];
+		if (!part->is_counted[i] || at->loop == NO_INDEX || has_inner_loop(code, at->loop))
+			continue;
+		uint32_t head = line_row(builder, which, code->loops.items[at->loop].source);
+		uint32_t line = line_row(builder, which, at->source);
+		if (line == head || line == no_line || head == no_line)
+			continue;
+		uint32_t known = map_get(&builder->head_of, line);
+		map_put(&builder->head_of, line,
+			known == MAP_ABSENT || known == head ? head : line);
+	}
+}
+
+/* clang gives a vector loop's jump a line of its body. Other builds of the loop show its head. */
+static uint32_t loop_line(const struct builder *builder, int which, const struct annotation *code,
+			  uint32_t index)
+{
+	const struct annotated_loop *loop = &code->loops.items[index];
+	uint32_t line = line_row(builder, which, loop->source);
+	uint32_t head = map_get(&builder->head_of, line);
+	if (head == MAP_ABSENT || has_inner_loop(code, index) ||
+	    (head > line && map_get(&builder->head_of, head) == line))
+		return line;
+	for (uint32_t at = loop->outer; at != NO_INDEX; at = code->loops.items[at].outer)
+		if (line_row(builder, which, code->loops.items[at].source) == head)
+			return line;
+	return head;
+}
+
 /* Loops that start on one line share a row, such as a vector loop and its remainder. */
-static uint32_t loop_row(struct builder *builder, int which, struct source_line source,
-			 uint32_t depth, struct map *row_of_line)
+static uint32_t loop_row(struct builder *builder, int which, uint32_t line, uint32_t outer)
 {
 	struct side_by_side *result = builder->result;
-	uint32_t line = line_row(builder, which, source);
-	uint32_t row = map_get(row_of_line, line);
+	uint32_t row = map_get(&builder->loop_of, line);
 	if (row == MAP_ABSENT || line == result->lines.count - 1) {
 		row = (uint32_t)result->loops.count;
-		map_put(row_of_line, line, row);
+		map_put(&builder->loop_of, line, row);
+		uint32_t depth = outer == NO_INDEX ? 1 : result->loops.items[outer].depth + 1;
 		VEC_PUSH(&result->loops, (struct side_row){ .depth = depth });
 	}
 	const struct side_cell *start = &result->lines.items[line].cells[which];
@@ -113,7 +157,7 @@ static uint32_t loop_row(struct builder *builder, int which, struct source_line 
 	return row;
 }
 
-static void make_loop_rows(struct builder *builder, int which, struct map *row_of_line)
+static void make_loop_rows(struct builder *builder, int which)
 {
 	const struct side_code *side = &builder->result->sides[which];
 	builder->loops[which] = xcalloc(side->parts.count, sizeof(struct part_loops));
@@ -121,15 +165,12 @@ static void make_loop_rows(struct builder *builder, int which, struct map *row_o
 		const struct annotation *code = &side->parts.items[p].annotation;
 		uint32_t *rows = builder->loops[which][p].rows =
 			find_own_loops(&side->parts.items[p]);
-		for (size_t i = 0; i < code->loops.count; i++) {
-			const struct annotated_loop *loop = &code->loops.items[i];
-			uint32_t outer = loop->outer == NO_INDEX ? NO_INDEX : rows[loop->outer];
-			uint32_t depth = outer == NO_INDEX
-						 ? 1
-						 : builder->result->loops.items[outer].depth + 1;
+		for (uint32_t i = 0; i < code->loops.count; i++) {
+			uint32_t outer = code->loops.items[i].outer;
 			if (rows[i] != NO_INDEX)
 				rows[i] =
-					loop_row(builder, which, loop->source, depth, row_of_line);
+					loop_row(builder, which, loop_line(builder, which, code, i),
+						 outer == NO_INDEX ? NO_INDEX : rows[outer]);
 		}
 	}
 }
@@ -270,11 +311,11 @@ static bool has_samples(const struct side_row *row)
 
 static void judge(const struct side_by_side *result, struct side_row *row, size_t tests)
 {
-/* Without lines an inlined copy cannot be found, so its absence means nothing. */
-row->is_incomparable |= !result->sides[0].parts.count || !result->sides[1].parts.count;
-struct diff_amount amounts[SIDES] = { row->cells[0].cost, row->cells[1].cost };
-if (!row->is_incomparable)
-row->verdict = diff_judge(result->table->noise, amounts, tests, false);
+	/* Without lines an inlined copy cannot be found, so its absence means nothing. */
+	row->is_incomparable |= !result->sides[0].parts.count || !result->sides[1].parts.count;
+	struct diff_amount amounts[SIDES] = { row->cells[0].cost, row->cells[1].cost };
+	if (!row->is_incomparable)
+		row->verdict = diff_judge(result->table->noise, amounts, tests, false);
 }
 
 static void judge_rows(struct side_by_side *result, bool has_lines)
@@ -290,8 +331,8 @@ static void judge_rows(struct side_by_side *result, bool has_lines)
 	VEC_FOR_EACH(loop, &result->loops)
 		tests += has_samples(loop);
 	judge(result, &result->total, 1);
-	VEC_FOR_EACH(line, &result->lines) 
-judge(result, line, tests);
+	VEC_FOR_EACH(line, &result->lines)
+		judge(result, line, tests);
 	VEC_FOR_EACH(loop, &result->loops) {
 		/* The other build may do its work unrolled, or in another loop. */
 		if (!loop->cells[0].is_present || !loop->cells[1].is_present)
@@ -308,41 +349,48 @@ static void make_rows(struct builder *builder)
 	side_by_side_align(result, builder->lines);
 	VEC_PUSH(&result->lines, (struct side_row){ 0 });
 
-	AUTO(map_free) struct map row_of_line = { 0 };
-	make_loop_rows(builder, 0, &row_of_line);
+	FOR_EACH_SIDE(which)
+		VEC_FOR_EACH(part, &result->sides[which].parts)
+			note_loop_bodies(builder, which, part);
+	make_loop_rows(builder, 0);
 	size_t before_count = result->loops.count;
-	make_loop_rows(builder, 1, &row_of_line);
+	make_loop_rows(builder, 1);
 	if (!builder->has_lines)
 		pair_loops_in_order(builder, before_count);
+	map_free(&builder->head_of);
+	map_free(&builder->loop_of);
 }
 
-static struct error *find_code(struct side_by_side *result, const struct diff *diff, enum code_syntax syntax)
+static struct error *find_code(struct side_by_side *result, const struct diff *diff,
+			       enum code_syntax syntax)
 {
-id_list functions = { 0 };
-frame_list frames[SIDES] = { 0 };
-matching_find(&diff->matching, result->name, &functions);
-VEC_FOR_EACH(function, &functions) {
-const char *symbol = diff->matching.functions.items[*function].symbol;
-if (!symbol)
-continue;
-result->name = symbol;
-FOR_EACH_SIDE(which)
-matching_frames(&diff->matching, *function, which, &frames[which]);
-}
-struct error *error = side_by_side_find_parts(result, frames, syntax);
-VEC_FREE(&functions);
-FOR_EACH_SIDE(which)
-VEC_FREE(&frames[which]);
-return error;
+	id_list functions = { 0 };
+	frame_list frames[SIDES] = { 0 };
+	matching_find(&diff->matching, result->name, &functions);
+	VEC_FOR_EACH(function, &functions) {
+		const char *symbol = diff->matching.functions.items[*function].symbol;
+		if (!symbol)
+			continue;
+		result->name = symbol;
+		FOR_EACH_SIDE(which)
+			matching_frames(&diff->matching, *function, which, &frames[which]);
+	}
+	struct error *error = side_by_side_find_parts(result, frames, syntax);
+	VEC_FREE(&functions);
+	FOR_EACH_SIDE(which)
+		VEC_FREE(&frames[which]);
+	return error;
 }
 
-struct error *side_by_side_build(struct side_by_side *out, const struct diff *diff, const char *name, enum code_syntax syntax)
+struct error *side_by_side_build(struct side_by_side *out, const struct diff *diff,
+				 const char *name, enum code_syntax syntax)
 {
-*out = (struct side_by_side){ .name = name, .table = diff->tables.items };
-struct side_code *sides = out->sides;
-FOR_EACH_SIDE(which)
-sides[which] = (struct side_code){ .profile = diff->profile[which], .event = out->table->source[which] };
-TRY(find_code(out, diff, syntax));
+	*out = (struct side_by_side){ .name = name, .table = diff->tables.items };
+	struct side_code *sides = out->sides;
+	FOR_EACH_SIDE(which)
+		sides[which] = (struct side_code){ .profile = diff->profile[which],
+						   .event = out->table->source[which] };
+	TRY(find_code(out, diff, syntax));
 	if (!sides[0].parts.count && !sides[1].parts.count)
 		return error_hint(error_new("neither recording has samples in '%s'", name),
 				  "takt diff without --symbol lists the functions that have. "

@@ -4,8 +4,6 @@
 #include "analysis/annotation.h"
 #include "analysis/diff.h"
 
-
-
 enum part_kind {
 	PART_OWN,    /* the function, or a clone of it */
 	PART_COPY,   /* its inlined copies in another function */
@@ -47,14 +45,14 @@ struct side_cell {
 struct side_row {
 	struct side_cell cells[SIDES];
 	enum diff_verdict verdict;
-bool is_incomparable; /* the two figures do not cover the same work */
-	uint32_t depth; /* of a loop: 1 for an outermost one */
+	bool is_incomparable; /* the two figures do not cover the same work */
+	uint32_t depth;	      /* of a loop: 1 for an outermost one */
 };
 
 struct side_code {
 	const struct profile *profile;
 	const struct event_profile *event;
-VEC(struct side_part) parts;
+	VEC(struct side_part) parts;
 	VEC(struct side_instruction) instructions; /* by line, then by part and address */
 	bool has_lines;
 };
@@ -62,14 +60,14 @@ VEC(struct side_part) parts;
 /* All zeros is empty. */
 struct side_by_side {
 	const char *name;
-const struct diff_table *table;
-struct side_code sides[SIDES];
+	const struct diff_table *table;
+	struct side_code sides[SIDES];
 	struct side_row total;
 	/* They sum to the total. The last may have no source; unless both builds have lines, it is
 	 * the only one. */
 	VEC(struct side_row) lines;
 	VEC(struct side_row)
-		loops;		 /* with their inner loops and the callees that were brought in */
+	loops;			 /* with their inner loops and the callees that were brought in */
 	bool has_guessed_shifts; /* lines that moved were paired without both texts */
 	struct intern_table names;
 };
@@ -79,18 +77,18 @@ struct side_code sides[SIDES];
  * outlive the result. Namesakes are taken together. Free the result also after a failure.
  */
 MUST_CHECK struct error *side_by_side_build(struct side_by_side *out, const struct diff *diff,
-const char *name, enum code_syntax syntax);
+					    const char *name, enum code_syntax syntax);
 void side_by_side_free(struct side_by_side *result);
 
-/* The later build's cell, unless only the earlier one has the row. */
+/* The later build's cell, unless it has no source line. */
 static inline const struct side_cell *side_row_cell(const struct side_row *row)
 {
-	return &row->cells[row->cells[1].is_present];
+	return &row->cells[row->cells[1].source.file != NULL];
 }
 
 static inline void side_cost_add(struct diff_amount *sum, struct diff_amount more)
 {
-sum->samples += more.samples;
-sum->period += more.period;
-sum->period_squares += more.period_squares;
+	sum->samples += more.samples;
+	sum->period += more.period;
+	sum->period_squares += more.period_squares;
 }

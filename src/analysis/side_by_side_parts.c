@@ -2,16 +2,16 @@
  * Like is compared with like by one rule for both builds: a sample counts if it fell in the
  * function, real or inlined, or in callees below it that either build has inlined there.
  */
-#include "analysis/side_by_side_steps.h"
 #include "analysis/annotation_flow.h"
 #include "analysis/diff_names.h"
+#include "analysis/side_by_side_steps.h"
 #include "base/map.h"
 
 struct finder {
 	struct side_by_side *result;
 	enum code_syntax syntax;
-	struct map inlined;	 /* numbers of the names that are inlined into the function */
-	struct map part_of[SIDES];	 /* by frame */
+	struct map inlined;	     /* numbers of the names that are inlined into the function */
+	struct map part_of[SIDES];   /* by frame */
 	struct map number_of[SIDES]; /* of a frame's name */
 	uint32_t name;
 };
@@ -19,9 +19,9 @@ struct finder {
 static uint32_t name_number(struct side_by_side *result, const char *symbol)
 {
 	AUTO(buffer_free) struct buffer name = { 0 };
-buffer_add_text(&name, symbol ? symbol : "");
-name_drop_clone_marks(&name);
-return intern(&result->names, name.data, name.size);
+	buffer_add_text(&name, symbol ? symbol : "");
+	name_drop_clone_marks(&name);
+	return intern(&result->names, name.data, name.size);
 }
 
 static const struct frame *frame_at(const struct side_code *side, frame_id id)
@@ -273,8 +273,8 @@ static struct error *find_all(struct tracer tracers[SIDES], const frame_list fra
 	return NULL;
 }
 
-struct error *side_by_side_find_parts(struct side_by_side *result,
-				      const frame_list frames[SIDES], enum code_syntax syntax)
+struct error *side_by_side_find_parts(struct side_by_side *result, const frame_list frames[SIDES],
+				      enum code_syntax syntax)
 {
 	struct finder finder = { .result = result,
 				 .syntax = syntax,

@@ -5,6 +5,7 @@
 #include "cli/input.h"
 #include "render/about.h"
 #include "render/diff.h"
+#include "render/side_by_side.h"
 
 enum {
 	EXIT_GREW = 3
@@ -16,6 +17,7 @@ struct options {
 	struct diff_options diff;
 	struct diff_style style;
 	enum output_format format;
+	const char *symbol;
 	double fail_above; /* negative if not given */
 	bool stdio;
 };
@@ -38,6 +40,8 @@ static struct error *set_growth(void *field, const char *value)
 static const struct flag comparison_flags[] = {
 	{ 'e', "event", "NAME", flag_set_text, AT(diff.event),
 	  "Compare only this event. Default: all that both recordings have" },
+	{ 0, "symbol", "NAME", flag_set_text, AT(symbol),
+	  "Show this function's two builds side by side, by loop, line and instruction" },
 	{ 0, "shares", NULL, flag_set_true, AT(diff.as_shares),
 	  "Compare each function's share of its recording, as perf does" },
 	{ 0, "fail-above", "PERCENT", set_growth, AT(fail_above),
@@ -142,6 +146,19 @@ static void print_table(struct options *options, const struct diff *diff)
 		diff_write_text(&out, diff, &options->style);
 }
 
+static struct error *print_function(const struct options *options, const struct diff *diff)
+{
+	AUTO(side_by_side_free) struct side_by_side result = { 0 };
+	TRY(side_by_side_build(&result, diff, options->symbol, SYNTAX_ATT));
+	AUTO(output_finish) struct output out = { stdout };
+	if (options->format == FORMAT_JSON)
+		side_by_side_write_json(&out, &result);
+	else
+		side_by_side_write_text(&out, &result,
+					options->stdio ? 0 : window_of(STDOUT_FILENO).columns);
+	return NULL;
+}
+
 /* A job must not pass only because its recording is broken. */
 static struct error *check_growth(const struct diff *diff, double limit, struct console *console)
 {
@@ -173,6 +190,12 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 {
 	struct options *options = parsed;
 	console->quiet = options->style.only_rows;
+	if (options->symbol &&
+	    (options->format == FORMAT_CSV || options->diff.as_shares || options->style.only_rows ||
+	     options->style.with_samples || options->style.with_period))
+		return error_usage("--symbol does not go with CSV, --shares, -n, -p or -q\n"
+				   "Its --format json has every sample count and period.");
+	options->profile.by_offset = options->profile.with_stacks = options->symbol != NULL;
 	const char *paths[SIDES];
 	TRY(choose_paths(paths, arguments));
 	AUTO(side_free) struct side before = { 0 };
@@ -183,7 +206,10 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	AUTO(diff_free) struct diff diff = { 0 };
 	TRY(diff_build(&diff, &before.profile, &after.profile, &options->diff));
 	console_flush(console);
-	print_table(options, &diff);
+	if (options->symbol)
+		TRY(print_function(options, &diff));
+	else
+		print_table(options, &diff);
 	return options->fail_above < 0 ? NULL : check_growth(&diff, options->fail_above, console);
 }
 
@@ -198,6 +224,7 @@ const struct command diff_command = {
 	.summary = "Compare two recordings, by default perf.data.old and perf.data",
 	.examples = "  takt diff\n"
 		    "  takt diff gcc.data clang.data\n"
+		    "  takt diff --symbol multiply gcc.data clang.data\n"
 		    "  takt diff --fail-above 5 main.data branch.data\n",
 	.groups = (const struct flag_group[]){ { "Comparison", comparison_flags, 0 },
 					       { "Recordings", recording_flags, 0 },

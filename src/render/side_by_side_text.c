@@ -8,11 +8,11 @@
 enum {
 	COLD_DIVISOR = 100, /* a row is cold below this fraction of the larger total */
 	MAX_UNFOLDED = 3,   /* of cold instructions in a row, outside loops with samples */
-	MAX_UNFOLDED_IN_LOOP = 16,
+	MAX_UNFOLDED_IN_LOOP = 8,
 	MAX_COLD_LINES = 2,
 	MAX_COLUMN_WIDTH = 64,
 	PROSE_WIDTH = 100,
-MIN_AMOUNT_WIDTH = 8,
+	MIN_AMOUNT_WIDTH = 8,
 };
 
 struct page {
@@ -22,7 +22,6 @@ struct page {
 	unsigned columns;
 	size_t line_start;
 	size_t amount_width;
-	
 };
 
 static const char *const side_names[] = { "Before", "After" };
@@ -62,7 +61,7 @@ static void end_paragraph(struct page *page)
 
 static void add_amount(const struct page *page, struct buffer *out, int which, uint64_t period)
 {
-diff_write_amount(out, page->result->table, which, period);
+	diff_write_amount(out, page->result->table, which, period);
 }
 
 static void add_amount_cell(const struct page *page, const struct side_row *row, int which)
@@ -82,18 +81,20 @@ static void add_change_cells(const struct page *page, const struct side_row *row
 {
 	uint64_t before = row->cells[0].cost.period;
 	uint64_t after = row->cells[1].cost.period;
-size_t start = page->text->size;
-if (!row->is_incomparable && before != after)
-diff_write_delta(page->text, page->result->table, before, after);
-else if (row->is_incomparable && (before || after))
-buffer_add_text(page->text, "n/a");
-window_align_right(page->text, start, page->amount_width + 1);
-start = page->text->size;
-if (row->verdict != VERDICT_NOISE && before && after)
-diff_write_ratio(page->text, before, after);
-window_align_right(page->text, start, 7);
-static const char marks[] = { [VERDICT_NOISE] = ' ', [VERDICT_UNSURE] = '?', [VERDICT_SIGNIFICANT] = '*' };
-buffer_format(page->text, " %c ", marks[row->verdict]);
+	size_t start = page->text->size;
+	if (!row->is_incomparable && before != after)
+		diff_write_delta(page->text, page->result->table, before, after);
+	else if (row->is_incomparable && (before || after))
+		buffer_add_text(page->text, "n/a");
+	window_align_right(page->text, start, page->amount_width + 1);
+	start = page->text->size;
+	if (row->verdict != VERDICT_NOISE && before && after)
+		diff_write_ratio(page->text, before, after);
+	window_align_right(page->text, start, 7);
+	static const char marks[] = {
+		[VERDICT_NOISE] = ' ', [VERDICT_UNSURE] = '?', [VERDICT_SIGNIFICANT] = '*'
+	};
+	buffer_format(page->text, " %c ", marks[row->verdict]);
 }
 
 static void add_figures(const struct page *page, const struct side_row *row)
@@ -200,13 +201,13 @@ static void write_side(struct page *page, int which)
 				"and to allow for inlining");
 	end_paragraph(page);
 	VEC_FOR_EACH(part, &side->parts)
-write_part(page, which, part);
-const struct quality *quality = &side->profile->quality;
-if (quality->lost_samples || quality->throttles) {
-buffer_add_text(page->text, "  ");
-quality_write_text(page->text, quality);
-end_paragraph(page);
-}
+		write_part(page, which, part);
+	const struct quality *quality = &side->profile->quality;
+	if (quality->lost_samples || quality->throttles) {
+		buffer_add_text(page->text, "  ");
+		quality_write_text(page->text, quality);
+		end_paragraph(page);
+	}
 }
 
 static void write_loops(struct page *page)
@@ -364,23 +365,25 @@ static void write_instructions(struct page *page, const struct side_row *line, s
 
 static bool has_unsure_rows(const struct side_by_side *result)
 {
-bool found = result->total.verdict == VERDICT_UNSURE;
-VEC_FOR_EACH(loop, &result->loops)
-found |= loop->verdict == VERDICT_UNSURE;
-VEC_FOR_EACH(line, &result->lines)
-found |= line->verdict == VERDICT_UNSURE;
-return found;
+	bool found = result->total.verdict == VERDICT_UNSURE;
+	VEC_FOR_EACH(loop, &result->loops)
+		found |= loop->verdict == VERDICT_UNSURE;
+	VEC_FOR_EACH(line, &result->lines)
+		found |= line->verdict == VERDICT_UNSURE;
+	return found;
 }
 
 static void write_legend(struct page *page)
 {
 	end_line(page);
-	buffer_add_text(page->text, "* beyond sampling noise   - no such code   n/a not the same work");
-end_paragraph(page);
-if (has_unsure_rows(page->result)) {
-buffer_add_text(page->text, "? beyond noise, but what a recording lacks could explain it");
-end_paragraph(page);
-}
+	buffer_add_text(page->text,
+			"* beyond sampling noise   - no such code   n/a not the same work");
+	end_paragraph(page);
+	if (has_unsure_rows(page->result)) {
+		buffer_add_text(page->text,
+				"? beyond noise, but what a recording lacks could explain it");
+		end_paragraph(page);
+	}
 	if (page->result->has_guessed_shifts) {
 		buffer_add_text(page->text,
 				"Lines moved (12>15). They are paired by their instructions, as "
@@ -403,12 +406,12 @@ static void write_heading(struct page *page)
 void side_by_side_write_text(struct output *out, const struct side_by_side *result,
 			     unsigned columns)
 {
-struct page page = { out, &out->text, result, columns, out->text.size, MIN_AMOUNT_WIDTH };
-FOR_EACH_SIDE(which) {
-add_amount(&page, page.text, which, result->total.cells[which].cost.period);
-page.amount_width = MAX(page.amount_width, page.text->size - page.line_start);
-page.text->size = page.line_start;
-}
+	struct page page = { out, &out->text, result, columns, out->text.size, MIN_AMOUNT_WIDTH };
+	FOR_EACH_SIDE(which) {
+		add_amount(&page, page.text, which, result->total.cells[which].cost.period);
+		page.amount_width = MAX(page.amount_width, page.text->size - page.line_start);
+		page.text->size = page.line_start;
+	}
 	write_heading(&page);
 	write_loops(&page);
 	if (result->lines.count && side_row_cell(result->lines.items)->source.file)
