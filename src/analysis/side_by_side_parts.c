@@ -155,7 +155,8 @@ enum origin {
 struct tracer {
 	struct finder *finder;
 	int which;
-	struct map ways; /* by part and callee */
+	struct map ways;  /* by part and callee */
+	struct map calls; /* by caller and callee */
 };
 
 static unsigned known_ways_in(struct tracer *tracer, uint32_t part, frame_id callee)
@@ -167,6 +168,25 @@ static unsigned known_ways_in(struct tracer *tracer, uint32_t part, frame_id cal
 		map_put(&tracer->ways, pair_key(part, callee), ways);
 	}
 	return ways;
+}
+
+/* A walk of frame pointers skips the caller of a function that has none, so check the stack. */
+static bool is_seen_to_call(struct tracer *tracer, frame_id caller, frame_id callee)
+{
+	uint32_t calls = map_get(&tracer->calls, pair_key(caller, callee));
+	if (calls != MAP_ABSENT)
+		return calls;
+	const struct side_code *side = &tracer->finder->result->sides[tracer->which];
+	const struct frame *from = frame_at(side, caller);
+	const struct frame *to = frame_at(side, callee);
+	AUTO(code_free) struct code code = { 0 };
+	if (from->has_function && from->binary == to->binary)
+		error_free(binary_disassemble(from->binary, &from->function, SYNTAX_ATT, &code));
+	calls = false;
+	VEC_FOR_EACH(instruction, &code.instructions)
+		calls |= instruction->has_target && instruction->target == to->function.address;
+	map_put(&tracer->calls, pair_key(caller, callee), calls);
+	return calls;
 }
 
 /* Who called the inlinable callee that the sample fell in. */
@@ -188,7 +208,9 @@ static enum origin trace(struct tracer *tracer, const struct profile_entry *entr
 		if (!is_inlined_name(finder, tracer->which, entry->frames[up]))
 			break;
 	}
-	unsigned hidden = up < entry->depth ? BY_JUMP : BY_JUMP | BY_CALL;
+	bool has_caller = up < entry->depth &&
+			  is_seen_to_call(tracer, entry->frames[up], entry->frames[up - 1]);
+	unsigned hidden = has_caller ? BY_JUMP : BY_JUMP | BY_CALL;
 	for (uint32_t part = 0; part < side->parts.count; part++)
 		if (known_ways_in(tracer, part, entry->frames[up - 1]) & hidden)
 			return ORIGIN_UNKNOWN;
@@ -286,6 +308,7 @@ struct error *side_by_side_find_parts(struct side_by_side *result, const frame_l
 		map_free(&finder.part_of[which]);
 		map_free(&finder.number_of[which]);
 		map_free(&tracers[which].ways);
+		map_free(&tracers[which].calls);
 	}
 	return error;
 }

@@ -179,8 +179,7 @@ static void write_part(struct page *page, int which, const struct side_part *par
 		add_amount(page, page->text, which, part->untraced.period);
 		buffer_add_text(page->text,
 				" is left out, as the recording cannot tell who called");
-		if (!page->result->sides[which].event->has_stacks)
-			buffer_add_text(page->text, " (record with -g)");
+		buffer_add_text(page->text, ". That takes complete call stacks");
 	}
 	end_paragraph(page);
 }

@@ -76,14 +76,17 @@ class SideBySide(Case):
         self.assertIn("inlined into main", self.text())
 
     def test_a_callee_counts_only_when_the_function_called_it(self):
-        self.record("before")
-        self.record("after", "-DHELPER=noinline")
+        self.record("before", "-O0")
+        self.record("after", "-O0", "-DHELPER=noinline")
         result = self.compare()
         self.assertEqual(kinds(result["after"]), [("own", "work"), ("callee", "helper")])
         rows = self.report("-i", "after.data")["events"][0]["rows"]
         inclusive = next(row["children_period"] for row in rows if row["symbol"] == "work")
+        # A sample in the helper's first or last instructions may lack its caller.
+        untraced = result["after"]["parts"][1]["untraced_period"]
         self.assertEqual(result["after"]["period"], inclusive)
-        self.assertIsNotNone(self.row(result, "helped")["delta"])
+        self.assertLess(untraced, inclusive / 10)
+        self.assertEqual(self.row(result, "helped")["delta"] is None, untraced > 0)
         outer = max(result["loops"], key=lambda loop: loop["after"]["instruction_count"])
         self.assertGreaterEqual(outer["after"]["period"], result["after"]["parts"][1]["period"])
 
@@ -95,6 +98,12 @@ class SideBySide(Case):
         self.assertIsNone(self.row(result, "helped")["delta"])
         self.assertIsNotNone(self.row(result, "grows")["delta"])
         self.assertIn("is left out", self.text())
+
+    def test_a_skipped_caller_is_not_taken_for_another(self):
+        self.record("before")
+        self.record("after", "-DHELPER=noinline", "-fno-omit-frame-pointer",
+                    "-momit-leaf-frame-pointer", stacks=("--call-graph", "fp"))
+        self.assertIsNone(self.compare()["delta"])
 
     def test_lines_that_moved_are_paired(self):
         edited = "\n\n" + SOURCE.replace("/* grows */", "/* grows */\n\n\n")
