@@ -12,7 +12,8 @@ from ..table import Table
 
 def hottest_function() -> str:
     """Of a program, since the kernel's code is often not at hand."""
-    command = [TAKT, "report", "--format=json", "--sort=dso,symbol", "-i", recording("flat.data")]
+    path = str(recording("flat.data"))
+    command = [TAKT, "report", "--format=json", "--sort=dso,symbol", "-i", path]
     report = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
     for row in report["events"][0]["rows"]:
         if (row["symbol"] or "").isidentifier() and not row["dso"].startswith("["):
