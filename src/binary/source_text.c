@@ -18,6 +18,11 @@ static bool is_newer_than_build(struct binary *binary, const struct stat *source
 	if (binary->ref.kind != BINARY_FILE ||
 	    binary_open_image(binary, &image, &why) != BINARY_READ)
 		return false;
+	/* A kept copy's time is its last use, which leaves only the recording's whole second. */
+	struct stat in_place;
+	if (stat(binary->ref.path, &in_place) != 0 || in_place.st_ino != image.status.st_ino)
+		if (source->st_mtime == written_at)
+			return true;
 	struct timespec built = image.status.st_mtim;
 	return source->st_mtime != built.tv_sec ? source->st_mtime > built.tv_sec
 						: source->st_mtim.tv_nsec > built.tv_nsec;

@@ -7,6 +7,7 @@ import pty
 import struct
 import subprocess
 import termios
+import unittest
 
 from support import PROGRAMS, TAKT, Case, needs, needs_recording
 
@@ -99,6 +100,7 @@ class SideBySide(Case):
         self.assertIsNotNone(self.row(result, "grows")["delta"])
         self.assertIn("is left out", self.text())
 
+    @unittest.skipUnless(os.uname().machine == "x86_64", "elsewhere a register holds the caller")
     def test_a_skipped_caller_is_not_taken_for_another(self):
         self.record("before")
         self.record("after", "-DHELPER=noinline", "-fno-omit-frame-pointer",
