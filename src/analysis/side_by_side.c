@@ -318,6 +318,22 @@ static void judge(const struct side_by_side *result, struct side_row *row, size_
 		row->verdict = diff_judge(result->table->noise, amounts, tests, false);
 }
 
+/* Time without a line may belong to any line, so a change must stand with it added too. */
+static void judge_line(const struct side_by_side *result, struct side_row *line,
+		       const struct side_row *rest, size_t tests)
+{
+	judge(result, line, tests);
+	if (line == rest || line->verdict != VERDICT_SIGNIFICANT)
+		return;
+	int lesser = line->cells[1].cost.period < line->cells[0].cost.period;
+	struct side_row most = *line;
+	side_cost_add(&most.cells[lesser].cost, rest->cells[lesser].cost);
+	judge(result, &most, tests);
+	if (most.verdict != VERDICT_SIGNIFICANT ||
+	    most.cells[lesser].cost.period >= most.cells[!lesser].cost.period)
+		line->verdict = VERDICT_UNSURE;
+}
+
 static void judge_rows(struct side_by_side *result, bool has_lines)
 {
 	struct side_row *rest = VEC_LAST(&result->lines);
@@ -332,7 +348,7 @@ static void judge_rows(struct side_by_side *result, bool has_lines)
 		tests += has_samples(loop);
 	judge(result, &result->total, 1);
 	VEC_FOR_EACH(line, &result->lines)
-		judge(result, line, tests);
+		judge_line(result, line, rest, tests);
 	VEC_FOR_EACH(loop, &result->loops) {
 		/* The other build may do its work unrolled, or in another loop. */
 		if (!loop->cells[0].is_present || !loop->cells[1].is_present)

@@ -379,8 +379,8 @@ static void write_legend(struct page *page)
 			"* beyond sampling noise   - no such code   n/a not the same work");
 	end_paragraph(page);
 	if (has_unsure_rows(page->result)) {
-		buffer_add_text(page->text,
-				"? beyond noise, but what a recording lacks could explain it");
+		buffer_add_text(page->text, "? beyond noise, but missing samples or code without a "
+					    "line could explain it");
 		end_paragraph(page);
 	}
 	if (page->result->has_guessed_shifts) {
