@@ -23,6 +23,7 @@ struct binary_set *binary_set_new(const struct binary_options *options)
 static void free_binary(struct binary *binary)
 {
 	kallsyms_free(&binary->own);
+	unwind_tables_free(binary->unwind_tables);
 	code_image_free(binary->code);
 	symbol_table_free(&binary->plt);
 	symbol_table_free(&binary->unwind_ranges);

@@ -32,6 +32,7 @@ struct binary {
 	VEC(const char *) names;
 	struct arena name_storage;
 	struct buffer scratch;
+	struct unwind_tables *unwind_tables;
 	struct code_image *code; /* NULL until it is disassembled */
 
 	/* Its own lock, so that reading DWARF does not hold up those who want names. */
@@ -77,6 +78,7 @@ enum binary_state binary_open_image(struct binary *binary, struct elf_file *out,
 bool binary_open_debug_file(const struct binary *binary, const struct elf_file *image,
 			    struct elf_file *out);
 void binary_free_dwarf(struct binary *binary);
+void unwind_tables_free(struct unwind_tables *tables);
 /* Fills the binary's table from that file, or from its debug file. */
 void binary_read_symbols(struct binary *binary, const struct elf_file *image);
 

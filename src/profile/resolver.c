@@ -1,6 +1,7 @@
 #include "profile/resolver.h"
 
 #include "base/map.h"
+#include "unwind/unwinder.h"
 
 enum {
 	ADDRESS_SLOTS = 1 << 14,
@@ -39,8 +40,9 @@ struct resolver {
 
 	const struct task_state *task; /* of the sample accepted last */
 	VEC(struct location) stack;
-	struct map frame_by_key; /* spares the shared table's lock */
-	VEC(uint8_t) verdicts;	 /* by frame */
+	struct unwinder *unwinder; /* made at the first stack copy */
+	struct map frame_by_key;   /* spares the shared table's lock */
+	VEC(uint8_t) verdicts;	   /* by frame */
 	struct task_slot tasks[TASK_SLOTS];
 	struct address_slot addresses[ADDRESS_SLOTS];
 };
@@ -71,6 +73,7 @@ void resolver_free(struct resolver *resolver)
 		return;
 	VEC_FREE(&resolver->times);
 	VEC_FREE(&resolver->stack);
+	unwinder_free(resolver->unwinder);
 	map_free(&resolver->frame_by_key);
 	VEC_FREE(&resolver->verdicts);
 	free(resolver);
@@ -197,7 +200,7 @@ bool resolver_accept(struct resolver *resolver, const struct sample *sample,
 }
 
 /* While execve() is in the kernel, the user stack is still that of the program it replaces. */
-static uint32_t user_space_for(const struct resolver *resolver, const struct sample *sample,
+static epoch_id user_epoch_for(const struct resolver *resolver, const struct sample *sample,
 			       uint64_t ip)
 {
 	const struct task_state *task = resolver->task;
@@ -205,7 +208,7 @@ static uint32_t user_space_for(const struct resolver *resolver, const struct sam
 	bool in_exec = task->before_exec && mode_of_sample(sample) == MODE_KERNEL &&
 		       !timeline_find_mapping(timeline, task->user, ip) &&
 		       timeline_find_mapping(timeline, task->before_exec, ip);
-	return space_of(in_exec ? task->before_exec : task->user, MODE_USER);
+	return in_exec ? task->before_exec : task->user;
 }
 
 /* Adds the words from `at` up to the next marker, and returns where that is. */
@@ -214,8 +217,10 @@ static inline uint64_t add_frames(struct resolver *resolver, const struct sample
 {
 	if (at == chain.count)
 		return at;
-	uint32_t space = mode == MODE_USER ? user_space_for(resolver, sample, word_at(chain, at))
-					   : task_space(resolver->task, mode);
+	uint32_t space =
+		mode == MODE_USER
+			? space_of(user_epoch_for(resolver, sample, word_at(chain, at)), mode)
+			: task_space(resolver->task, mode);
 	VEC_RESERVE(&resolver->stack, resolver->stack.count + chain.count);
 	struct location *next = resolver->stack.items + resolver->stack.count;
 	for (unsigned back = 0; at < chain.count; at++, back = 1) {
@@ -249,40 +254,62 @@ static enum mode mode_of_marker(uint64_t marker)
 							 : MODE_FOREIGN;
 }
 
-void resolver_add_stack(struct resolver *resolver, const struct sample *sample,
-			struct resolved_sample *out)
+/* Returns false if the chain says that it stops short. */
+static bool add_chain(struct resolver *resolver, const struct sample *sample, struct words chain,
+		      bool skips_user)
 {
-	const struct perf_event_attr *attr = &sample->event->attr;
-	struct words chain = sample->callchain;
-	bool user_from_branches = sample->branches.count &&
-				  (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-	resolver->stack.count = 0;
-	out->truncated = false;
-
 	enum mode mode = mode_of_sample(sample);
 	for (uint64_t at = 0; at < chain.count;) {
 		uint64_t word = word_at(chain, at);
 		if (word == CONTEXT_USER_DEFERRED) {
 			add_frames(resolver, sample, sample->deferred, 0, MODE_USER);
-			out->truncated = !sample->deferred.bytes;
-			break;
+			return sample->deferred.bytes;
 		}
 		if (word >= (uint64_t)PERF_CONTEXT_MAX) {
 			mode = mode_of_marker(word);
 			at++;
-		} else if (mode == MODE_USER && user_from_branches) {
+		} else if (mode == MODE_USER && skips_user) {
 			break;
 		} else {
 			at = add_frames(resolver, sample, chain, at, mode);
 		}
 	}
-	if (resolver->stack.count ==
-	    (attr->sample_max_stack ? attr->sample_max_stack : DEFAULT_MAX_STACK))
-		out->truncated = true;
+	return true;
+}
+
+/* Returns false if the stack could not be unwound to its end. */
+static bool add_unwound_frames(struct resolver *resolver, const struct sample *sample)
+{
+	const struct replay *replay = resolver->replay;
+	if (!resolver->unwinder)
+		resolver->unwinder = unwinder_new(unwind_arch_named(replay->recording->header.arch),
+						  timeline_spaces(replay->timeline));
+	uint64_t ip;
+	struct words chain;
+	if (!unwinder_find_ip(resolver->unwinder, sample, &ip))
+		return false;
+	bool is_whole = unwinder_walk(resolver->unwinder, sample,
+				      user_epoch_for(resolver, sample, ip), &chain);
+	add_chain(resolver, sample, chain, false);
+	return is_whole;
+}
+
+void resolver_add_stack(struct resolver *resolver, const struct sample *sample,
+			struct resolved_sample *out)
+{
+	const struct perf_event_attr *attr = &sample->event->attr;
+	bool user_from_branches = sample->branches.count &&
+				  (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+	resolver->stack.count = 0;
+	out->truncated = !add_chain(resolver, sample, sample->callchain, user_from_branches) ||
+			 resolver->stack.count == (attr->sample_max_stack ? attr->sample_max_stack
+									  : DEFAULT_MAX_STACK);
 	if (user_from_branches)
 		add_branch_frames(resolver, sample);
-	if (sample->user_stack_size && attr->exclude_callchain_user) {
-		out->truncated = true;
+	/* A kernel thread has no user registers. */
+	if (sample->user_abi && (attr->sample_type & PERF_SAMPLE_STACK_USER) &&
+	    attr->exclude_callchain_user) {
+		out->truncated |= !add_unwound_frames(resolver, sample);
 		if (!resolver->stack.count)
 			VEC_PUSH(&resolver->stack, out->leaf);
 	}

@@ -206,6 +206,11 @@ const struct mapping *timeline_find_mapping(const struct timeline *timeline, epo
 	return spaces_find(&timeline->spaces, epoch, address);
 }
 
+const struct spaces *timeline_spaces(const struct timeline *timeline)
+{
+	return &timeline->spaces;
+}
+
 struct binary *timeline_kernel(const struct timeline *timeline)
 {
 	return timeline->kernel;

@@ -25,5 +25,7 @@ void timeline_find_task(const struct timeline *timeline, uint32_t pid, uint32_t 
 const struct mapping *timeline_find_mapping(const struct timeline *timeline, epoch_id epoch,
 					    uint64_t address);
 
+const struct spaces *timeline_spaces(const struct timeline *timeline);
+
 /* The kernel itself, or NULL. Its symbols may reach beyond its mapping, as init code does. */
 struct binary *timeline_kernel(const struct timeline *timeline);

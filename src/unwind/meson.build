@@ -1,0 +1,4 @@
+core_sources += files(
+  'machine.c',
+  'unwinder.c',
+)
