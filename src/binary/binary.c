@@ -146,6 +146,11 @@ uint32_t binary_index(const struct binary *binary)
 	return binary->index;
 }
 
+const struct build_id *binary_build_id(const struct binary *binary)
+{
+	return &binary->ref.id;
+}
+
 enum binary_kind binary_kind(const struct binary *binary)
 {
 	return binary->ref.kind;
@@ -306,7 +311,7 @@ bool binary_find_function(struct binary *binary, uint64_t offset, struct functio
 	return false;
 }
 
-static const char *read_name(struct binary *binary, uint32_t id)
+static bool spell_name(const struct binary *binary, uint32_t id, bool demangle, struct buffer *out)
 {
 	const struct symbol_table *table = binary->functions;
 	if (id >= table->symbols.count) {
@@ -314,9 +319,22 @@ static const char *read_name(struct binary *binary, uint32_t id)
 		table = &binary->plt;
 	}
 	if (id >= table->symbols.count)
-		return NULL;
+		return false;
+	symbol_table_name(table, id, demangle, out);
+	return true;
+}
+
+void binary_function_raw_name(const struct binary *binary, uint32_t id, struct buffer *out)
+{
+	if (!spell_name(binary, id, false, out))
+		out->size = 0;
+}
+
+static const char *read_name(struct binary *binary, uint32_t id)
+{
 	struct buffer *name = &binary->scratch;
-	symbol_table_name(table, id, !binary->set->options.keep_mangled, name);
+	if (!spell_name(binary, id, !binary->set->options.keep_mangled, name))
+		return NULL;
 	return name->size ? arena_copy(&binary->name_storage, name->data, name->size) : "[unknown]";
 }
 

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/warnings.h"
 
@@ -70,6 +71,8 @@ enum binary_state binary_state(const struct binary *binary);
 const char *binary_name(const struct binary *binary);
 /* As `perf script` shows it. */
 const char *binary_path(const struct binary *binary);
+/* As recorded. */
+const struct build_id *binary_build_id(const struct binary *binary);
 
 struct function {
 	uint32_t id;	/* tells it from the binary's other functions */
@@ -84,3 +87,5 @@ bool binary_find_function(struct binary *binary, uint64_t offset, struct functio
 
 /* Demangled on first use, and valid as long as the set. NULL for a function without a name. */
 const char *binary_function_name(struct binary *binary, uint32_t id);
+/* Replaces the contents of `out` with the name that the symbol table holds. */
+void binary_function_raw_name(const struct binary *binary, uint32_t id, struct buffer *out);

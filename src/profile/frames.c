@@ -17,6 +17,8 @@ struct frame_table {
 	struct map by_key, by_line;
 	struct intern_table srclines;
 	struct buffer scratch;
+	struct intern_table offsets;
+	struct map by_offset;
 	atomic_size_t count;
 	struct frame *shelves[SHELVES];
 };
@@ -38,6 +40,8 @@ void frame_table_free(struct frame_table *table)
 	map_free(&table->by_line);
 	intern_free(&table->srclines);
 	buffer_free(&table->scratch);
+	intern_free(&table->offsets);
+	map_free(&table->by_offset);
 	free(table);
 }
 
@@ -97,6 +101,19 @@ frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t
 	uint32_t number = intern(&table->srclines, text->data, text->size);
 	part.srcline = intern_key(&table->srclines, number);
 	frame_id id = find_or_add(table, &table->by_line, pair_key(whole, number), &part);
+	pthread_mutex_unlock(&table->lock);
+	return id;
+}
+
+frame_id frame_table_at_offset(struct frame_table *table, frame_id whole, uint64_t offset)
+{
+	struct frame part = *frame_table_at(table, whole);
+	if (!part.binary)
+		return whole;
+	part.offset = offset;
+	pthread_mutex_lock(&table->lock);
+	uint32_t number = intern(&table->offsets, &offset, sizeof(offset));
+	frame_id id = find_or_add(table, &table->by_offset, pair_key(whole, number), &part);
 	pthread_mutex_unlock(&table->lock);
 	return id;
 }

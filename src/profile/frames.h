@@ -16,6 +16,7 @@ struct frame {
 	/* "PATH:LINE", only in frames from frame_table_at_line(). Equal texts have equal pointers.
 	 */
 	const char *srcline;
+	uint64_t offset; /* in its binary; only in frames from frame_table_at_offset() */
 };
 
 static inline bool frame_has_name(const struct frame *frame)
@@ -33,6 +34,8 @@ void frame_table_free(struct frame_table *table);
 frame_id frame_table_add(struct frame_table *table, const struct frame *frame);
 /* The part of a frame that is on the same line as `offset`, or the whole if no line is known. */
 frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t offset);
+/* The one instruction of a frame that is at `offset`. */
+frame_id frame_table_at_offset(struct frame_table *table, frame_id whole, uint64_t offset);
 size_t frame_table_count(const struct frame_table *table);
 /* Frames never move. */
 const struct frame *frame_table_at(const struct frame_table *table, frame_id id);

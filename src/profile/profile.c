@@ -77,7 +77,7 @@ static void builder_free(struct builder *builder)
 static uint32_t number_task(struct builder *builder, struct tally *tally,
 			    const struct profile_task *task)
 {
-	const size_t size = offsetof(struct profile_task, cpu) + sizeof(task->cpu); /* no padding */
+	const size_t size = offsetof(struct profile_task, is_cut_short) + 1; /* no padding */
 	uint32_t own = intern(&tally->own_tasks, task, size);
 	if (own == tally->task_numbers.count) {
 		pthread_mutex_lock(&builder->task_lock);
@@ -91,8 +91,9 @@ static uint32_t number_task(struct builder *builder, struct tally *tally,
 }
 
 static uint32_t find_task(struct builder *builder, struct tally *tally, const struct sample *sample,
-			  const char *comm)
+			  const struct resolved_sample *resolved)
 {
+	const char *comm = resolved->comm;
 	const struct profile_options *options = builder->options;
 	struct profile_task task = {
 		options->by_comm ? comm : NULL,
@@ -100,10 +101,12 @@ static uint32_t find_task(struct builder *builder, struct tally *tally, const st
 		/* A thread without a name is known by its id. */
 		options->by_tid || (options->by_comm && !comm) ? sample->tid : NO_ID,
 		options->by_cpu ? sample->cpu : NO_ID,
+		options->by_truncation && resolved->truncated,
 	};
 	const struct profile_task *last = &tally->last_task;
 	if (!tally->task_numbers.count || task.comm != last->comm || task.pid != last->pid ||
-	    task.tid != last->tid || task.cpu != last->cpu) {
+	    task.tid != last->tid || task.cpu != last->cpu ||
+	    task.is_cut_short != last->is_cut_short) {
 		tally->last_task = task;
 		tally->last_task_number = number_task(builder, tally, &tally->last_task);
 	}
@@ -167,7 +170,7 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 		tally->truncated_stacks += resolved.truncated;
 	}
 
-	uint32_t task = find_task(builder, tally, sample, resolved.comm);
+	uint32_t task = find_task(builder, tally, sample, &resolved);
 	if (!resolved.depth && !builder->options->by_offset) {
 		add_without_callers(tally, sample->event->index, task, resolved.leaf.frame,
 				    sample->period);
@@ -267,6 +270,8 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	unsigned workers = visit_workers(recording);
 	for (unsigned i = 0; i < workers; i++) {
 		TRY(resolver_new(&builder.tallies[i].resolver, replay, &options->filter));
+		if (options->by_instruction)
+			resolver_keep_offsets(builder.tallies[i].resolver);
 		if (options->by_line)
 			resolver_keep_lines(builder.tallies[i].resolver);
 		builder.tallies[i].recent = xcalloc(RECENT_SLOTS, sizeof(struct recent));

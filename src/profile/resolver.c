@@ -35,6 +35,7 @@ struct task_slot {
 struct resolver {
 	const struct replay *replay;
 	const struct sample_filter *filter;
+	bool keeps_offsets;
 	time_ranges times;
 	bool filters_frames, keeps_lines;
 
@@ -84,6 +85,11 @@ void resolver_keep_lines(struct resolver *resolver)
 	resolver->keeps_lines = true;
 }
 
+void resolver_keep_offsets(struct resolver *resolver)
+{
+	resolver->keeps_offsets = true;
+}
+
 /* An epoch and whether it is the kernel's, as one number that is never 0. */
 static inline uint32_t space_of(epoch_id epoch, enum mode mode)
 {
@@ -119,6 +125,8 @@ fill_slot(struct resolver *resolver, struct address_slot *slot, uint32_t space, 
 		id = frame_table_add(replay->frames, &frame);
 		map_put(&resolver->frame_by_key, key, id);
 	}
+	if (resolver->keeps_offsets)
+		id = frame_table_at_offset(replay->frames, id, address - bias);
 	if (resolver->keeps_lines)
 		id = frame_table_at_line(replay->frames, id, address - bias);
 	*slot = (struct address_slot){ address, bias, space, id };

@@ -28,6 +28,8 @@ MUST_CHECK struct error *resolver_new(struct resolver **out, const struct replay
 void resolver_free(struct resolver *resolver);
 /* Makes its frames carry their source line. Call it before the first sample. */
 void resolver_keep_lines(struct resolver *resolver);
+/* Gives each address a frame of its own. Call it before the first sample. */
+void resolver_keep_offsets(struct resolver *resolver);
 
 /* Whether the sample passes the filter's CPUs and times. */
 bool resolver_is_in_scope(const struct resolver *resolver, const struct sample *sample);
