@@ -23,6 +23,7 @@ struct unwind_tables {
 };
 
 static const struct unwind_rule no_rule = { RULE_NONE };
+static const struct unwind_rule data_rule = { RULE_DATA };
 static const struct unwind_rule stub_rule = { RULE_STUB };
 static const struct unwind_rule outermost_rule = { RULE_OUTERMOST };
 
@@ -172,6 +173,18 @@ static const struct unwind_rule *rule_from(struct unwind_tables *tables, Dwarf_C
 								     : &no_rule;
 }
 
+/* Not so in a program, whose entry code is followed at once by other code without a table. */
+static bool is_linker_entry(struct unwind_tables *tables, uint64_t address)
+{
+	uint64_t entry = tables->image.header.e_entry;
+	if (!entry || address - entry >= ENTRY_CODE_SIZE || tables->image.header.e_type != ET_DYN)
+		return false;
+	VEC_FOR_EACH(segment, &tables->image.segments)
+		if (segment->p_type == PT_INTERP)
+			return false;
+	return rule_from(tables, tables->eh_frame, entry)->kind == RULE_NONE;
+}
+
 static const struct unwind_rule *rule_at(struct binary *binary, struct unwind_tables *tables,
 					 uint64_t address)
 {
@@ -185,10 +198,7 @@ static const struct unwind_rule *rule_at(struct binary *binary, struct unwind_ta
 	if (!tables->sought_debug_frame)
 		open_debug_frame(binary, tables);
 	rule = rule_from(tables, tables->debug_frame, address);
-	uint64_t entry = tables->image.header.e_entry;
-	return rule->kind == RULE_NONE && entry && address - entry < ENTRY_CODE_SIZE
-		       ? &outermost_rule
-		       : rule;
+	return rule->kind == RULE_NONE && is_linker_entry(tables, address) ? &outermost_rule : rule;
 }
 
 static const struct unwind_rule *read_rule(struct binary *binary, struct unwind_tables *tables,
@@ -202,7 +212,7 @@ static const struct unwind_rule *read_rule(struct binary *binary, struct unwind_
 		    offset - segment->p_offset < segment->p_filesz)
 			return rule_at(binary, tables,
 				       offset - segment->p_offset + segment->p_vaddr);
-	return &no_rule;
+	return &data_rule;
 }
 
 const struct unwind_rule *binary_find_unwind_rule(struct binary *binary, uint64_t offset)

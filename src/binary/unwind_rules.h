@@ -26,7 +26,8 @@ struct unwind_value {
 
 enum unwind_rule_kind {
 	RULE_NONE,	/* the tables do not cover this address */
-	RULE_STUB,	/* nor this, but it is in the PLT */
+	RULE_DATA,	/* it is not in the file's code */
+	RULE_STUB,	/* it is in a PLT without a table */
 	RULE_OUTERMOST, /* it has no caller */
 	RULE_CALL,
 	RULE_SIGNAL, /* the "caller" was interrupted */

@@ -7,6 +7,8 @@ enum {
 	RULE_SLOTS = 1 << 13,
 	MAX_CHAIN = 8000, /* fits a record, and is more than a stack copy can hold */
 	NO_REGISTER = 0xff,
+	MAX_TRIAL_STEPS = 4096, /* for each sample */
+	LOWEST_CODE = 4096,
 
 	ARM64_LINK = 30,
 	/* In arm64's signal frame: past siginfo, the head of ucontext and the fault address. */
@@ -38,7 +40,7 @@ struct rule_slot {
 	uint64_t address;
 	const struct unwind_rule *rule; /* NULL if no code is mapped there */
 	epoch_id epoch;
-	bool in_vdso;
+	enum binary_kind kind;
 };
 
 struct unwinder {
@@ -48,6 +50,8 @@ struct unwinder {
 	epoch_id epoch;
 	struct machine machine;
 	bool follows_frame_pointers; /* the last step did */
+	bool may_lack_frames;
+	unsigned trial_steps;
 	struct rule_slot slots[RULE_SLOTS];
 	uint64_t chain[MAX_CHAIN];
 };
@@ -125,7 +129,8 @@ static const struct rule_slot *find_rule(struct unwinder *unwinder, uint64_t add
 		if (mapping) {
 			slot->rule =
 				binary_find_unwind_rule(mapping->binary, address - mapping->bias);
-			slot->in_vdso = binary_kind(mapping->binary) == BINARY_VDSO;
+			slot->rule = slot->rule->kind == RULE_DATA ? NULL : slot->rule;
+			slot->kind = binary_kind(mapping->binary);
 		}
 	}
 	return slot;
@@ -142,9 +147,9 @@ static inline bool compute(const struct machine *machine, const struct unwind_va
 	return true;
 }
 
-static bool step_by_rule(struct unwinder *unwinder, const struct unwind_rule *rule)
+static bool step_by_rule(const struct architecture *arch, struct machine *machine,
+			 const struct unwind_rule *rule)
 {
-	struct machine *machine = &unwinder->machine;
 	uint64_t cfa;
 	machine->known &= ~(1ULL << UNWIND_CFA);
 	if (!compute(machine, &rule->cfa, &cfa))
@@ -175,12 +180,64 @@ static bool step_by_rule(struct unwinder *unwinder, const struct unwind_rule *ru
 		return false;
 	/* It served its turn: a caller that did not save its own return address has none. */
 	machine->known &= ~(1ULL << rule->return_register);
-	machine_set(machine, unwinder->arch->stack_pointer, cfa);
-	machine_set(machine, unwinder->arch->program_counter, caller);
+	machine_set(machine, arch->stack_pointer, cfa);
+	machine_set(machine, arch->program_counter, caller);
 	return true;
 }
 
-static bool step_by_frame_pointer(struct unwinder *unwinder)
+/* NULL unless `word` points into code. */
+static const struct rule_slot *find_caller(struct unwinder *unwinder, uint64_t word)
+{
+	word &= unwinder->arch->address_mask;
+	const struct rule_slot *slot = word > LOWEST_CODE ? find_rule(unwinder, word - 1) : NULL;
+	return slot && slot->rule ? slot : NULL;
+}
+
+/* Whether the tables lead from a return address at `place` to the frame record at `frame`. */
+static bool leads_to_frame(struct unwinder *unwinder, uint64_t place, uint64_t word, uint64_t frame)
+{
+	const struct architecture *arch = unwinder->arch;
+	struct machine trial = unwinder->machine;
+	uint64_t *stack_pointer = &trial.registers[arch->stack_pointer];
+	for (*stack_pointer = place + 8; *stack_pointer < frame + 16;
+	     word = trial.registers[arch->program_counter]) {
+		const struct rule_slot *slot = find_caller(unwinder, word);
+		if (!slot)
+			return false;
+		if (slot->rule->kind != RULE_CALL || ++unwinder->trial_steps > MAX_TRIAL_STEPS)
+			return true;
+		if (!step_by_rule(arch, &trial, slot->rule))
+			return false;
+	}
+	return *stack_pointer == frame + 16;
+}
+
+/*
+ * A function that has not set the frame pointer leaves an ancestor's in it. The return addresses
+ * of the frames in between then lie below `frame`, among stale ones and pointers to functions.
+ */
+static bool may_skip_frames(struct unwinder *unwinder, uint64_t frame, bool is_exact)
+{
+	const struct machine *machine = &unwinder->machine;
+	uint64_t top = machine->registers[unwinder->arch->stack_pointer];
+	uint64_t below = 0;
+	uint64_t word;
+	for (uint64_t place = top; place < frame; place += 8, below = word) {
+		if (!machine_load(machine, place, &word))
+			return true;
+		const struct rule_slot *slot = find_caller(unwinder, word);
+		if (!slot)
+			continue;
+		/* A JIT compiler's prologue saves the register, even if it does not set it. */
+		if (slot->kind == BINARY_JIT ? below == frame || (is_exact && place == top)
+					     : unwinder->kind == UNWIND_ARM64 ||
+						       leads_to_frame(unwinder, place, word, frame))
+			return true;
+	}
+	return false;
+}
+
+static bool step_by_frame_pointer(struct unwinder *unwinder, bool is_exact)
 {
 	struct machine *machine = &unwinder->machine;
 	const struct architecture *arch = unwinder->arch;
@@ -191,6 +248,11 @@ static bool step_by_frame_pointer(struct unwinder *unwinder)
 	    frame < machine->registers[arch->stack_pointer] ||
 	    !machine_load(machine, frame, &outer) || !machine_load(machine, frame + 8, &caller))
 		return false;
+	/* An arm64 leaf may have its return address in the link register alone. */
+	bool has_other_link = unwinder->kind == UNWIND_ARM64 && is_exact &&
+			      ((machine->registers[ARM64_LINK] ^ caller) & arch->address_mask);
+	unwinder->may_lack_frames = unwinder->may_lack_frames || has_other_link ||
+				    may_skip_frames(unwinder, frame, is_exact);
 	machine->known = 0;
 	machine_set(machine, arch->frame_pointer, outer);
 	machine_set(machine, arch->stack_pointer, frame + 16);
@@ -213,7 +275,7 @@ static bool step_out_of_stub(struct unwinder *unwinder)
 	}
 	for (uint64_t pushed = 0; pushed <= 2; pushed++) {
 		uint64_t slot = machine->registers[arch->stack_pointer] + 8 * pushed;
-		if (machine_load(machine, slot, &caller) && find_rule(unwinder, caller - 1)->rule) {
+		if (machine_load(machine, slot, &caller) && find_caller(unwinder, caller)) {
 			machine_set(machine, arch->stack_pointer, slot + 8);
 			machine_set(machine, arch->program_counter, caller);
 			return true;
@@ -222,7 +284,27 @@ static bool step_out_of_stub(struct unwinder *unwinder)
 	return false;
 }
 
-/* The kernel gives arm64's signal trampoline no usable table. */
+/*
+ * The kernel gives arm64's signal trampoline no usable table. Its frame is known by the frame
+ * record above it, which repeats the interrupted x29 and x30.
+ */
+static bool is_arm64_signal_frame(const struct unwinder *unwinder)
+{
+	const struct machine *machine = &unwinder->machine;
+	const struct architecture *arch = unwinder->arch;
+	uint64_t saved = machine->registers[arch->stack_pointer] + ARM64_SIGNAL_REGISTERS;
+	for (uint64_t i = 0; i < 2; i++) {
+		uint64_t original;
+		uint64_t copy;
+		if (!machine_load(machine, saved + 8 * (arch->frame_pointer + i), &original) ||
+		    !machine_load(machine, machine->registers[arch->frame_pointer] + 8 * i,
+				  &copy) ||
+		    original != copy)
+			return false;
+	}
+	return true;
+}
+
 static bool step_out_of_arm64_signal(struct unwinder *unwinder)
 {
 	struct machine *machine = &unwinder->machine;
@@ -236,19 +318,52 @@ static bool step_out_of_arm64_signal(struct unwinder *unwinder)
 	return true;
 }
 
-static bool step(struct unwinder *unwinder, const struct unwind_rule *rule, bool is_signal)
+/* An arm64 frame record may be anywhere in its frame, so only the table tells where that starts. */
+static bool recover_stack_pointer(struct unwinder *unwinder, const struct unwind_rule *rule)
+{
+	const struct architecture *arch = unwinder->arch;
+	uint64_t *registers = unwinder->machine.registers;
+	for (const struct unwind_value *saved = rule->saved; saved < rule->saved + rule->count;
+	     saved++) {
+		if (saved->target != arch->frame_pointer || saved->base != UNWIND_CFA)
+			continue;
+		registers[arch->stack_pointer] =
+			registers[arch->frame_pointer] -
+			(uint64_t)((int64_t)saved->offset + rule->cfa.offset);
+		return true;
+	}
+	return false;
+}
+
+static bool step(struct unwinder *unwinder, const struct unwind_rule *rule, bool is_signal,
+		 bool is_exact)
 {
 	bool is_arm64 = unwinder->kind == UNWIND_ARM64;
+	bool lost_stack_pointer = is_arm64 && unwinder->follows_frame_pointers &&
+				  rule->cfa.base == unwinder->arch->stack_pointer;
+	unwinder->follows_frame_pointers = rule->kind == RULE_NONE && !is_signal;
 	if (is_arm64 && is_signal)
 		return step_out_of_arm64_signal(unwinder);
 	if (rule->kind == RULE_STUB)
 		return step_out_of_stub(unwinder);
-	/* On arm64 a frame pointer does not tell where its caller's stack pointer was. */
-	bool lost_stack_pointer = is_arm64 && unwinder->follows_frame_pointers &&
-				  rule->cfa.base == unwinder->arch->stack_pointer;
-	unwinder->follows_frame_pointers = rule->kind == RULE_NONE || lost_stack_pointer;
-	return unwinder->follows_frame_pointers ? step_by_frame_pointer(unwinder)
-						: step_by_rule(unwinder, rule);
+	if (rule->kind == RULE_NONE)
+		return step_by_frame_pointer(unwinder, is_exact);
+	return (!lost_stack_pointer || recover_stack_pointer(unwinder, rule)) &&
+	       step_by_rule(unwinder->arch, &unwinder->machine, rule);
+}
+
+/* The ABIs end a stack with a frame pointer of 0, but so may any code that uses the register. */
+static bool is_at_stack_end(struct unwinder *unwinder)
+{
+	const struct machine *machine = &unwinder->machine;
+	uint64_t word;
+	if (!machine_get(machine, unwinder->arch->frame_pointer, &word) || word)
+		return false;
+	for (uint64_t place = machine->registers[unwinder->arch->stack_pointer];
+	     machine_load(machine, place, &word); place += 8)
+		if (find_caller(unwinder, word))
+			return false;
+	return true;
 }
 
 static bool walk(struct unwinder *unwinder, uint64_t *count)
@@ -262,28 +377,28 @@ static bool walk(struct unwinder *unwinder, uint64_t *count)
 		/* An address outside all code means that the last step went wrong. */
 		if (!rule && *count)
 			return false;
-		bool is_signal = rule && (rule->kind == RULE_SIGNAL ||
-					  (unwinder->kind == UNWIND_ARM64 && slot->in_vdso &&
-					   !is_exact && rule->kind == RULE_NONE));
+		bool is_signal =
+			rule && (rule->kind == RULE_SIGNAL ||
+				 (unwinder->kind == UNWIND_ARM64 && slot->kind == BINARY_VDSO &&
+				  rule->kind == RULE_NONE && is_arm64_signal_frame(unwinder)));
 		if (is_exact || is_signal)
 			unwinder->chain[(*count)++] = (uint64_t)PERF_CONTEXT_USER;
 		unwinder->chain[(*count)++] = address;
 		if (!rule || rule->kind == RULE_OUTERMOST)
 			return rule;
-		/* The ABIs end a chain of frame pointers with 0. */
 		if (rule->kind == RULE_NONE && unwinder->follows_frame_pointers &&
 		    !machine->registers[arch->frame_pointer])
-			return true;
+			return slot->kind != BINARY_JIT && is_at_stack_end(unwinder);
 
 		uint64_t stack_pointer = machine->registers[arch->stack_pointer];
-		if (!step(unwinder, rule, is_signal))
+		if (!step(unwinder, rule, is_signal, is_exact))
 			return false;
 		/* Only a function that has made no frame leaves the stack pointer as it is. */
 		if (!is_signal &&
 		    machine->registers[arch->stack_pointer] < stack_pointer + !is_exact)
 			return false;
 		if (!machine->registers[arch->program_counter])
-			return !unwinder->follows_frame_pointers;
+			return !unwinder->follows_frame_pointers && is_at_stack_end(unwinder);
 		is_exact = is_signal;
 	}
 	return false;
@@ -295,5 +410,8 @@ bool unwinder_walk(struct unwinder *unwinder, const struct sample *sample, epoch
 	*out = (struct words){ (const uint8_t *)unwinder->chain };
 	unwinder->epoch = epoch;
 	unwinder->follows_frame_pointers = false;
-	return load_machine(unwinder, sample, &unwinder->machine) && walk(unwinder, &out->count);
+	unwinder->may_lack_frames = false;
+	unwinder->trial_steps = 0;
+	return load_machine(unwinder, sample, &unwinder->machine) && walk(unwinder, &out->count) &&
+	       !unwinder->may_lack_frames;
 }

@@ -27,7 +27,7 @@ bool unwinder_find_ip(const struct unwinder *unwinder, const struct sample *samp
 /*
  * Sets `out` to a chain as the kernel writes them, valid until the next call. PERF_CONTEXT_USER
  * stands before each address that is exact and not a return address: the first, and those around a
- * signal. Returns true if the chain reaches the thread's start.
+ * signal. Returns true if the chain reaches the thread's start and lacks no frame.
  */
 bool unwinder_walk(struct unwinder *unwinder, const struct sample *sample, epoch_id epoch,
 		   struct words *out);
