@@ -17,25 +17,37 @@ static uint64_t least_period(const struct call_index *index, uint64_t siblings_p
 				 index->options.min_percent);
 }
 
+/* Where the chain of an entry's own row starts. It takes in what is inlined at the sample. */
+static uint32_t own_level(const struct call_index *index, const struct profile_entry *entry)
+{
+	const struct report *report = index->table->report;
+	if (index->options.direction == CALLS_DOWN_WITH_CALLERS)
+		return report_stack_depth(report, entry) - 1;
+	uint32_t level = 0;
+	while (index->options.direction == CALLS_DOWN &&
+	       frame_is_inlined(frame_table_at(report->frames, entry->frames[level])))
+		level++;
+	return level;
+}
+
 /* `wanted` has, for each frame, the list of this task's row for it, or NULL. */
 static void index_entry(const struct call_index *index, uint32_t number,
 			struct call_starts *const *wanted)
 {
 	const struct report *report = index->table->report;
 	const struct profile_entry *entry = &index->table->source->entries.items[number];
-	enum call_direction direction = index->options.direction;
-	uint32_t depth = report_stack_depth(report, entry);
-	uint32_t credited = index->table->has_children ? depth : 1;
+	struct call_starts *own = wanted[report->row_frames[entry->self]];
+	if (own)
+		VEC_PUSH(&own->list, (struct call_start){ number, own_level(index, entry) });
+	uint32_t credited = report_credited_depth(index->table, entry);
 	for (uint32_t level = 0; level < credited; level++) {
 		struct call_starts *starts = wanted[report->row_frames[entry->frames[level]]];
 		if (!starts)
 			continue;
 		struct call_start *last = starts->list.count ? VEC_LAST(&starts->list) : NULL;
-		bool is_whole = level == 0 && direction == CALLS_DOWN_WITH_CALLERS;
 		if (!last || last->entry != number)
-			VEC_PUSH(&starts->list,
-				 (struct call_start){ number, is_whole ? depth - 1 : level });
-		else if (direction != CALLS_UP)
+			VEC_PUSH(&starts->list, (struct call_start){ number, level });
+		else if (index->options.direction != CALLS_UP)
 			last->level = MAX(last->level, level);
 	}
 }

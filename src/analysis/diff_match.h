@@ -12,8 +12,6 @@ enum diff_side {
 
 #define FOR_EACH_SIDE(side) for (int side = 0; side < SIDES; side++)
 
-typedef VEC(frame_id) frame_list;
-
 /*
  * A function with its clones and split parts. Code without a name makes one for each function if
  * both sides ran the same build, and otherwise one for each binary.

@@ -17,6 +17,10 @@ int frame_compare(const struct frame *a, const struct frame *b)
 		order = compare_names(frame_dso(a), frame_dso(b));
 	if (!order)
 		order = COMPARE(b->has_function, a->has_function);
+	if (!order)
+		order = COMPARE(frame_is_inlined(a), frame_is_inlined(b));
+	if (!order)
+		order = COMPARE(a->is_truncation, b->is_truncation);
 	if (!order && a->has_function)
 		order = COMPARE(a->function.start, b->function.start);
 	if (!order && a->binary && b->binary)
@@ -37,7 +41,7 @@ void report_group_frames(struct report *report)
 	for (frame_id id = 0; id < count; id++) {
 		const struct frame *frame = frame_table_at(report->frames, id);
 		report->row_frames[id] = id;
-		if (by_symbol && frame->has_function)
+		if ((by_symbol && frame->has_function) || frame->is_truncation)
 			continue;
 		const char *dso = by_dso ? frame_dso(frame) : NULL;
 		uint32_t name = dso ? intern(&names, dso, strlen(dso)) : NO_ID;

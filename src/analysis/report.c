@@ -47,15 +47,33 @@ struct sighting {
 	uint32_t row, entry;
 };
 
+uint32_t report_stack_depth(const struct report *report, const struct profile_entry *entry)
+{
+	uint32_t left = report->options.max_stack;
+	for (uint32_t level = 0; left && level + 1 < entry->depth - entry->is_truncated; level++)
+		if (!frame_is_inlined(frame_table_at(report->frames, entry->frames[level])) &&
+		    !--left)
+			return level + 1;
+	return entry->depth;
+}
+
+uint32_t report_credited_depth(const struct report_table *table, const struct profile_entry *entry)
+{
+	if (!table->has_children)
+		return 0;
+	return MIN(report_stack_depth(table->report, entry), entry->depth - entry->is_truncated);
+}
+
 static void add_task_rows(struct report_table *table, uint32_t task, struct sighting *sightings)
 {
 	const struct report *report = table->report;
 	size_t earlier_rows = table->rows.count;
 	for (uint32_t at = table->task_starts[task]; at < table->task_starts[task + 1]; at++) {
 		const struct profile_entry entry = table->source->entries.items[table->entries[at]];
-		uint32_t depth = table->has_children ? report_stack_depth(report, &entry) : 1;
-		for (uint32_t level = 0; level < depth; level++) {
-			frame_id frame = report->row_frames[entry.frames[level]];
+		uint32_t depth = report_credited_depth(table, &entry);
+		for (uint32_t step = 0; step <= depth; step++) {
+			frame_id frame =
+				report->row_frames[step ? entry.frames[step - 1] : entry.self];
 			struct sighting *seen = &sightings[frame];
 			if (seen->entry == at + 1)
 				continue; /* recursion counts once */
@@ -68,7 +86,7 @@ static void add_task_rows(struct report_table *table, uint32_t task, struct sigh
 			struct report_row *row = &table->rows.items[seen->row - 1];
 			row->total_samples += entry.samples;
 			row->total_period += entry.period;
-			if (level == 0) {
+			if (step == 0) {
 				row->samples += entry.samples;
 				row->period += entry.period;
 			}

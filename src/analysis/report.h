@@ -88,9 +88,7 @@ uint64_t period_at_percent(uint64_t whole, double percent);
 /* An order that is the same in every run, unlike that of frame ids. */
 int frame_compare(const struct frame *a, const struct frame *b);
 
-static inline uint32_t report_stack_depth(const struct report *report,
-					  const struct profile_entry *entry)
-{
-	uint32_t limit = report->options.max_stack;
-	return limit ? MIN(limit, entry->depth) : entry->depth;
-}
+/* How many of the entry's frames count. Only real functions use up `max_stack`. */
+uint32_t report_stack_depth(const struct report *report, const struct profile_entry *entry);
+/* How many of them have a row, which the mark of truncation has not. */
+uint32_t report_credited_depth(const struct report_table *table, const struct profile_entry *entry);

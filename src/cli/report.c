@@ -14,7 +14,7 @@ struct options {
 	struct report_style style;
 	struct call_graph_options calls;
 	enum output_format format;
-	bool inverted, header_only, stdio, asked_for_children;
+	bool inverted, header_only, stdio, asked_for_children, hides_inlines;
 };
 
 static const struct options defaults = {
@@ -86,6 +86,9 @@ static const struct flag table_flags[] = {
 	{ 'G', "inverted", NULL, flag_set_true, AT(inverted), "Start call chains at the caller" },
 	{ 0, "max-stack", "N", set_max_stack, AT(report.max_stack),
 	  "Use only the innermost N frames of each stack" },
+	{ 0, "inline", NULL, flag_set_false, AT(hides_inlines),
+	  "Show inlined functions in call chains and totals. The default" },
+	{ 0, "no-inline", NULL, flag_set_true, AT(hides_inlines), "Show only real functions" },
 	{ 0 },
 };
 
@@ -97,7 +100,6 @@ static const struct flag output_flags[] = {
 	{ 0, "header-only", NULL, flag_set_true, AT(header_only), "Say only that" },
 	{ 'q', "quiet", NULL, flag_set_true, AT(style.only_rows),
 	  "Print only the rows, and no warnings" },
-	{ 0, "no-inline", NULL, flag_ignore },
 	{ 0, "no-group", NULL, flag_ignore },
 	{ 0, "stdio-color", "WHEN", flag_ignore },
 	{ 0 },
@@ -203,12 +205,17 @@ static void print_header(struct output *out, const struct recording *recording,
 static struct error *print_report(struct output *out, struct options *options,
 				  const struct replay *replay, struct console *console)
 {
+	const struct sort_keys *keys = &options->report.keys;
+	bool has_trees = options->style.calls.layout != LAYOUT_NONE;
+	bool shows_frames = has_trees || sort_keys_have(keys, SORT_SYMBOL) ||
+			    sort_keys_have(keys, SORT_SRCLINE);
 	struct profile_options wanted = {
-		.with_stacks =
-			options->report.children || options->style.calls.layout != LAYOUT_NONE,
+		.with_stacks = options->report.children || has_trees,
+		.marks_truncation = has_trees,
+		.with_inlines = shows_frames && !options->hides_inlines,
 		.filter = options->filter,
 	};
-	sort_keys_request(&options->report.keys, &wanted);
+	sort_keys_request(keys, &wanted);
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(profile_build(&profile, replay, &wanted));
 

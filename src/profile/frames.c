@@ -4,7 +4,6 @@
 #include <stdatomic.h>
 
 #include "base/map.h"
-#include "binary/source.h"
 
 /* Shelf N holds twice as many frames as the one before, so frames never have to move. */
 enum {
@@ -14,7 +13,7 @@ enum {
 
 struct frame_table {
 	pthread_mutex_t lock;
-	struct map by_key, by_line;
+	struct map by_key, by_line, by_inlined_name;
 	struct intern_table srclines;
 	struct buffer scratch;
 	struct intern_table offsets;
@@ -38,6 +37,7 @@ void frame_table_free(struct frame_table *table)
 		free(table->shelves[i]);
 	map_free(&table->by_key);
 	map_free(&table->by_line);
+	map_free(&table->by_inlined_name);
 	intern_free(&table->srclines);
 	buffer_free(&table->scratch);
 	intern_free(&table->offsets);
@@ -57,7 +57,7 @@ uint64_t frame_key(const struct frame *frame)
 {
 	uint32_t binary = frame->binary ? binary_index(frame->binary) + 1 : 0;
 	return pair_key(binary << 2 | frame->in_kernel << 1 | frame->has_function,
-			frame->has_function ? frame->function.id : 0);
+			frame->has_function ? frame->function.id : frame->is_truncation);
 }
 
 static frame_id find_or_add(struct frame_table *table, struct map *ids, uint64_t key,
@@ -86,12 +86,25 @@ frame_id frame_table_add(struct frame_table *table, const struct frame *frame)
 	return id;
 }
 
-frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t offset)
+frame_id frame_table_add_inlined(struct frame_table *table, frame_id host,
+				 const struct inline_call *call)
 {
-	struct frame part = *frame_table_at(table, whole);
-	struct source_line line;
-	if (!part.binary || !binary_find_line(part.binary, offset, &line) || !line.line)
+	const struct frame *real = frame_table_at(table, host);
+	struct frame frame = { real->binary, real->in_kernel, .has_function = true,
+			       .function.has_name = true,
+			       .inlined_name = inline_call_name(real->binary, call) };
+	pthread_mutex_lock(&table->lock);
+	frame_id id =
+		find_or_add(table, &table->by_inlined_name, (uintptr_t)frame.inlined_name, &frame);
+	pthread_mutex_unlock(&table->lock);
+	return id;
+}
+
+static frame_id part_on_line(struct frame_table *table, frame_id whole, struct source_line line)
+{
+	if (!line.line)
 		return whole;
+	struct frame part = *frame_table_at(table, whole);
 	pthread_mutex_lock(&table->lock);
 	struct buffer *text = &table->scratch;
 	text->size = 0;
@@ -118,6 +131,21 @@ frame_id frame_table_at_offset(struct frame_table *table, frame_id whole, uint64
 	return id;
 }
 
+frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t offset)
+{
+	struct binary *binary = frame_table_at(table, whole)->binary;
+	struct source_line line;
+	return binary && binary_find_line(binary, offset, &line) ? part_on_line(table, whole, line)
+								 : whole;
+}
+
+frame_id frame_table_at_call(struct frame_table *table, frame_id whole,
+			     const struct inline_call *call)
+{
+	return part_on_line(table, whole,
+			    inline_call_site(frame_table_at(table, whole)->binary, call));
+}
+
 size_t frame_table_count(const struct frame_table *table)
 {
 	return table->count;
@@ -132,6 +160,8 @@ const struct frame *frame_table_at(const struct frame_table *table, frame_id id)
 
 const char *frame_symbol(const struct frame *frame)
 {
+	if (frame_is_inlined(frame))
+		return frame->inlined_name;
 	return frame_has_name(frame) ? binary_function_name(frame->binary, frame->function.id)
 				     : NULL;
 }
@@ -151,7 +181,7 @@ void frame_add_label(struct buffer *out, const struct frame *frame)
 {
 	const char *symbol = frame_symbol(frame);
 	if (symbol || !frame->has_function) {
-		buffer_add_text(out, symbol ? symbol : "[unknown]");
+		buffer_add_text(out, symbol ?: frame->is_truncation ? "[truncated]" : "[unknown]");
 		return;
 	}
 	buffer_add_char(out, '[');

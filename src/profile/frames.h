@@ -2,29 +2,38 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "binary/binary.h"
+#include "binary/source.h"
 
 /* Counts up from 0, in an order that differs from run to run. */
 typedef uint32_t frame_id;
+typedef VEC(frame_id) frame_list;
 
 /* All addresses of a binary that lie in no known function share one frame. */
 struct frame {
 	struct binary *binary; /* NULL if nothing was mapped there */
 	bool in_kernel;
 	bool has_function;
+	bool is_truncation; /* no code, but the mark after a stack that was cut short */
 	struct function function;
 	/* "PATH:LINE", only in frames from frame_table_at_line(). Equal texts have equal pointers.
 	 */
 	const char *srcline;
 	uint64_t offset; /* in its binary; only in frames from frame_table_at_offset() */
+	/* One frame stands for all places where a function was inlined, so it has no addresses. */
+	const char *inlined_name;
 };
+
+static inline bool frame_is_inlined(const struct frame *frame)
+{
+	return frame->inlined_name;
+}
 
 static inline bool frame_has_name(const struct frame *frame)
 {
 	return frame->has_function && frame->function.has_name;
 }
 
-/* Equal for the same frame, and different for all others. Lines do not count. */
+/* Equal for the same frame, and different for all others. Not for inlined frames or lines. */
 uint64_t frame_key(const struct frame *frame);
 
 struct frame_table;
@@ -36,6 +45,12 @@ frame_id frame_table_add(struct frame_table *table, const struct frame *frame);
 frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t offset);
 /* The one instruction of a frame that is at `offset`. */
 frame_id frame_table_at_offset(struct frame_table *table, frame_id whole, uint64_t offset);
+/* The part of a frame that is on the line where `call` was made, or else the whole. */
+frame_id frame_table_at_call(struct frame_table *table, frame_id whole,
+			     const struct inline_call *call);
+/* The function that `call` inlined. `host` is any frame of the same binary. */
+frame_id frame_table_add_inlined(struct frame_table *table, frame_id host,
+				 const struct inline_call *call);
 size_t frame_table_count(const struct frame_table *table);
 /* Frames never move. */
 const struct frame *frame_table_at(const struct frame_table *table, frame_id id);
@@ -46,6 +61,8 @@ const char *frame_symbol(const struct frame *frame);
 const char *frame_dso(const struct frame *frame);
 /* "FILE:LINE" without the folder, or NULL. */
 const char *frame_short_srcline(const struct frame *frame);
-/* What text shows: the symbol, "[libz.so.1+0x3f20]" for a function without a name, or "[unknown]".
+/*
+ * What text shows: the symbol, "[libz.so.1+0x3f20]" for a function without a name, "[unknown]" or
+ * "[truncated]". It does not say whether the frame is inlined.
  */
 void frame_add_label(struct buffer *out, const struct frame *frame);

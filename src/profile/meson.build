@@ -1,6 +1,7 @@
 core_sources += files(
   'filter.c',
   'frames.c',
+  'inlines.c',
   'profile.c',
   'quality.c',
   'replay.c',

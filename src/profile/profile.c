@@ -5,10 +5,12 @@
 #include "perfdata/visit.h"
 #include "profile/resolver.h"
 
-/* An entry's key is these words, then its frames, and then its offset if that is wanted. */
+/* An entry's key is these words, then its stack if it has one, and then its offset if that is
+ * wanted. */
 enum {
 	KEY_EVENT,
 	KEY_TASK,
+	KEY_SELF,
 	KEY_FRAMES
 };
 
@@ -22,9 +24,9 @@ struct weight {
 	double squares;
 };
 
-/* Sums for a key with one frame, kept here for as long as no other key wants the slot. */
+/* Sums for a key without a stack, kept here for as long as no other key wants the slot. */
 struct recent {
-	uint32_t key[KEY_FRAMES + 1];
+	uint32_t key[KEY_FRAMES];
 	uint32_t samples;
 	uint64_t period;
 	double squares;
@@ -39,7 +41,7 @@ struct tally {
 	struct weight *unfiltered; /* by event */
 	uint64_t truncated_stacks;
 
-	VEC(uint32_t) key;
+	frame_list key;
 	struct intern_table own_tasks; /* spares the lock on the shared ones */
 	VEC(uint32_t) task_numbers;
 	struct profile_task last_task;
@@ -143,13 +145,22 @@ static void add_without_callers(struct tally *tally, uint32_t event, uint32_t ta
 	struct recent *slot =
 		&tally->recent[(frame + hash_u64(pair_key(event, task))) % RECENT_SLOTS];
 	if (slot->key[KEY_EVENT] != event || slot->key[KEY_TASK] != task ||
-	    slot->key[KEY_FRAMES] != frame || slot->samples == UINT32_MAX) {
+	    slot->key[KEY_SELF] != frame || slot->samples == UINT32_MAX) {
 		flush_recent(tally, slot);
 		*slot = (struct recent){ { event, task, frame } };
 	}
 	slot->samples++;
 	slot->period += period;
 	slot->squares += (double)period * (double)period;
+}
+
+static void add_stack_to_key(struct tally *tally, const struct resolved_sample *resolved)
+{
+	/* The chain starts with the sampled function, unless skid or a filter moved it. */
+	resolver_expand(tally->resolver, &resolved->leaf, &tally->key);
+	for (uint32_t i = resolved->depth && resolved->stack[0].frame == resolved->leaf.frame;
+	     i < resolved->depth; i++)
+		resolver_expand(tally->resolver, &resolved->stack[i], &tally->key);
 }
 
 static void add_sample(void *context, unsigned worker, const struct sample *sample)
@@ -171,26 +182,30 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 	}
 
 	uint32_t task = find_task(builder, tally, sample, &resolved);
-	if (!resolved.depth && !builder->options->by_offset) {
+	bool is_marked = resolved.truncated && builder->options->marks_truncation;
+	bool has_stack = resolved.depth || is_marked;
+	if (!has_stack && !builder->options->by_offset) {
 		add_without_callers(tally, sample->event->index, task, resolved.leaf.frame,
 				    sample->period);
 		return;
 	}
-	uint32_t *key =
-		VEC_RESERVE(&tally->key, KEY_FRAMES + 1 + OFFSET_WORDS + (size_t)resolved.depth);
-	key[KEY_EVENT] = sample->event->index;
-	key[KEY_TASK] = task;
-	uint32_t *end = key + KEY_FRAMES;
-	*end++ = resolved.leaf.frame;
-	/* The chain starts with the sampled function, unless skid or a filter moved it. */
-	for (uint32_t i = resolved.depth && resolved.stack[0].frame == resolved.leaf.frame;
-	     i < resolved.depth; i++)
-		*end++ = resolved.stack[i].frame;
+	frame_list *key = &tally->key;
+	VEC_RESERVE(key, KEY_FRAMES);
+	key->items[KEY_EVENT] = sample->event->index;
+	key->items[KEY_TASK] = task;
+	key->items[KEY_SELF] = resolved.leaf.frame;
+	key->count = KEY_FRAMES;
+	if (has_stack)
+		add_stack_to_key(tally, &resolved);
+	if (is_marked)
+		VEC_PUSH(key, resolver_truncation(tally->resolver));
 	if (builder->options->by_offset) {
-		memcpy(end, &resolved.leaf.offset, sizeof(resolved.leaf.offset));
-		end += OFFSET_WORDS;
+		VEC_RESERVE(key, key->count + OFFSET_WORDS);
+		memcpy(key->items + key->count, &resolved.leaf.offset,
+		       sizeof(resolved.leaf.offset));
+		key->count += OFFSET_WORDS;
 	}
-	add_to_key(tally, key, (end - key) * sizeof(*key), weight);
+	add_to_key(tally, key->items, key->count * sizeof(*key->items), weight);
 }
 
 static void merge_tally(struct tally *sum, struct tally *other, size_t event_count)
@@ -243,15 +258,19 @@ static void fill_events(struct profile *profile, struct tally *sum, bool by_offs
 		uint32_t depth = (uint32_t)(intern_key_size(&sum->keys, i) / sizeof(*key)) -
 				 KEY_FRAMES - (by_offset ? OFFSET_WORDS : 0);
 		uint64_t offset = by_offset ? load_u64(key + KEY_FRAMES + depth) : 0;
+		const frame_id *frames = key + (depth ? KEY_FRAMES : KEY_SELF);
+		depth = MAX(depth, 1);
+		bool is_truncated =
+			frame_table_at(replay->frames, frames[depth - 1])->is_truncation;
 		struct event_profile *event = &profile->events.items[places[key[KEY_EVENT]]];
 		VEC_PUSH(&event->entries,
-			 (struct profile_entry){ key + KEY_FRAMES, depth, key[KEY_TASK],
-						 weight.samples, weight.period, offset,
-						 weight.squares });
+			 (struct profile_entry){ frames, depth, key[KEY_TASK], key[KEY_SELF],
+						 is_truncated, weight.samples, weight.period,
+						 offset, weight.squares });
 		event->samples += weight.samples;
 		event->period += weight.period;
 		profile->quality.samples += weight.samples;
-		if (!frame_has_name(frame_table_at(replay->frames, key[KEY_FRAMES])))
+		if (!frame_has_name(frame_table_at(replay->frames, key[KEY_SELF])))
 			profile->quality.unresolved_samples += weight.samples;
 	}
 	profile->quality.truncated_stacks = sum->truncated_stacks;
@@ -274,6 +293,8 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 			resolver_keep_offsets(builder.tallies[i].resolver);
 		if (options->by_line)
 			resolver_keep_lines(builder.tallies[i].resolver);
+		if (options->with_stacks && options->with_inlines)
+			resolver_keep_inlines(builder.tallies[i].resolver);
 		builder.tallies[i].recent = xcalloc(RECENT_SLOTS, sizeof(struct recent));
 		builder.tallies[i].unfiltered =
 			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));

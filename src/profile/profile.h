@@ -13,6 +13,8 @@ struct profile_options {
 	bool by_offset;	     /* the sampled address */
 	bool by_line;	     /* each frame is split by source line */
 	bool with_stacks;
+	bool with_inlines;     /* in those stacks */
+	bool marks_truncation; /* a stack that was cut short ends in a frame that says so */
 	struct sample_filter filter;
 };
 
@@ -24,9 +26,15 @@ struct profile_task {
 };
 
 struct profile_entry {
-	const frame_id *frames; /* the sampled function, then its callers */
-	uint32_t depth;		/* at least 1 */
-	uint32_t task;		/* index into the profile's `tasks` */
+	/*
+	 * The sampled function, then its callers. `with_inlines`, each comes after the frames that
+	 * are inlined into it. If `is_truncated`, the last frame is the mark that says so.
+	 */
+	const frame_id *frames;
+	uint32_t depth;	   /* at least 1 */
+	uint32_t task;	   /* index into the profile's `tasks` */
+	frame_id self;	   /* the sampled function: never inlined, and on the sampled line */
+	bool is_truncated; /* only with `marks_truncation` */
 	uint64_t samples, period;
 	uint64_t offset;       /* of the sampled address in its binary; 0 unless `by_offset` */
 	double period_squares; /* the sum over its samples, which tells their noise */

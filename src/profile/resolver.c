@@ -1,6 +1,7 @@
 #include "profile/resolver.h"
 
 #include "base/map.h"
+#include "profile/inlines.h"
 #include "unwind/unwinder.h"
 
 enum {
@@ -24,6 +25,7 @@ struct address_slot {
 	uint64_t address, bias;
 	uint32_t space; /* see space_of(); 0 in an empty slot */
 	frame_id frame;
+	uint32_t inlines;
 };
 
 struct task_slot {
@@ -37,7 +39,8 @@ struct resolver {
 	const struct sample_filter *filter;
 	bool keeps_offsets;
 	time_ranges times;
-	bool filters_frames, keeps_lines;
+	bool filters_frames, keeps_lines, keeps_inlines;
+	struct inline_chains inlines;
 
 	const struct task_state *task; /* of the sample accepted last */
 	VEC(struct location) stack;
@@ -56,6 +59,7 @@ struct error *resolver_new(struct resolver **out, const struct replay *replay,
 	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
 	resolver->replay = replay;
 	resolver->filter = filter;
+	resolver->inlines.frames = replay->frames;
 	resolver->filters_frames =
 		filter->dsos.count || filter->symbols.count || filter->takes_frame;
 	struct error *error =
@@ -77,12 +81,48 @@ void resolver_free(struct resolver *resolver)
 	unwinder_free(resolver->unwinder);
 	map_free(&resolver->frame_by_key);
 	VEC_FREE(&resolver->verdicts);
+	inline_chains_free(&resolver->inlines);
 	free(resolver);
 }
 
 void resolver_keep_lines(struct resolver *resolver)
 {
-	resolver->keeps_lines = true;
+	resolver->keeps_lines = resolver->inlines.keeps_lines = true;
+}
+
+void resolver_keep_inlines(struct resolver *resolver)
+{
+	VEC_FOR_EACH(event, &resolver->replay->recording->events)
+		if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
+			resolver->keeps_inlines = true;
+}
+
+void resolver_expand(const struct resolver *resolver, const struct location *location,
+		     frame_list *out)
+{
+	for (struct inline_link link = { location->frame, location->inlines };;) {
+		if (link.outer)
+			link = inline_chains_at(&resolver->inlines, link.outer);
+		VEC_PUSH(out, link.frame);
+		if (!link.outer)
+			return;
+	}
+}
+
+static frame_id number_frame(struct resolver *resolver, const struct frame *frame)
+{
+	uint64_t key = frame_key(frame);
+	frame_id id = map_get(&resolver->frame_by_key, key);
+	if (id == MAP_ABSENT) {
+		id = frame_table_add(resolver->replay->frames, frame);
+		map_put(&resolver->frame_by_key, key, id);
+	}
+	return id;
+}
+
+frame_id resolver_truncation(struct resolver *resolver)
+{
+	return number_frame(resolver, &(struct frame){ .is_truncation = true });
 }
 
 void resolver_keep_offsets(struct resolver *resolver)
@@ -119,17 +159,15 @@ fill_slot(struct resolver *resolver, struct address_slot *slot, uint32_t space, 
 		binary && binary_find_function(binary, address - bias, &frame.function);
 	frame.binary = mapping || frame.has_function ? binary : NULL;
 
-	uint64_t key = frame_key(&frame);
-	frame_id id = map_get(&resolver->frame_by_key, key);
-	if (id == MAP_ABSENT) {
-		id = frame_table_add(replay->frames, &frame);
-		map_put(&resolver->frame_by_key, key, id);
-	}
+	frame_id id = number_frame(resolver, &frame);
 	if (resolver->keeps_offsets)
 		id = frame_table_at_offset(replay->frames, id, address - bias);
+	uint32_t inlines = resolver->keeps_inlines
+				   ? inline_chains_find(&resolver->inlines, id, address - bias)
+				   : 0;
 	if (resolver->keeps_lines)
 		id = frame_table_at_line(replay->frames, id, address - bias);
-	*slot = (struct address_slot){ address, bias, space, id };
+	*slot = (struct address_slot){ address, bias, space, id, inlines };
 }
 
 /* A return address may lie in the next function, so `back` is 1 for it: look at the call. */
@@ -141,7 +179,7 @@ static inline struct location locate(struct resolver *resolver, uint32_t space, 
 		&resolver->addresses[hash_u64(place + ((uint64_t)space << 40)) % ADDRESS_SLOTS];
 	if (UNLIKELY(slot->address != place || slot->space != space))
 		fill_slot(resolver, slot, space, place);
-	return (struct location){ address, address - slot->bias, slot->frame };
+	return (struct location){ address, address - slot->bias, slot->frame, slot->inlines };
 }
 
 static bool takes_id(const id_list *ids, uint32_t id)

@@ -9,6 +9,7 @@ struct location {
 	uint64_t address; /* at run time; for a caller, the return address */
 	uint64_t offset;  /* the same place in the binary, or `address` if nothing was mapped */
 	frame_id frame;
+	uint32_t inlines; /* for resolver_expand() */
 };
 
 /* Valid until the resolver's next call. */
@@ -30,6 +31,8 @@ void resolver_free(struct resolver *resolver);
 void resolver_keep_lines(struct resolver *resolver);
 /* Gives each address a frame of its own. Call it before the first sample. */
 void resolver_keep_offsets(struct resolver *resolver);
+/* Makes resolver_expand() give inlined frames, unless the recording has no call chains. */
+void resolver_keep_inlines(struct resolver *resolver);
 
 /* Whether the sample passes the filter's CPUs and times. */
 bool resolver_is_in_scope(const struct resolver *resolver, const struct sample *sample);
@@ -41,3 +44,12 @@ bool resolver_accept(struct resolver *resolver, const struct sample *sample,
 /* Fills the rest, for the sample that was accepted last. */
 void resolver_add_stack(struct resolver *resolver, const struct sample *sample,
 			struct resolved_sample *out);
+
+/*
+ * Appends the frames at one location: those inlined there, innermost first, and then the real
+ * function, whose line is then that of the inlined call.
+ */
+void resolver_expand(const struct resolver *resolver, const struct location *location,
+		     frame_list *out);
+/* The frame that follows the last one of a truncated stack. */
+frame_id resolver_truncation(struct resolver *resolver);

@@ -15,6 +15,8 @@ void frame_write_text(struct buffer *out, const struct frame *frame)
 	const char *symbol = frame_symbol(frame);
 	if (symbol) {
 		text_add_printable(out, symbol, strlen(symbol));
+		if (frame_is_inlined(frame))
+			buffer_add_text(out, " (inlined)");
 		return;
 	}
 	AUTO(buffer_free) struct buffer label = { 0 };

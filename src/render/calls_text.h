@@ -34,7 +34,7 @@ void calls_index_table(struct call_index *out, const struct report_table *table,
 void calls_write_text(struct output *out, const struct call_index *index, size_t row,
 		      const struct call_style *style, unsigned max_width, struct call_tree *tree);
 
-/* frame_add_label(), made printable. */
+/* frame_add_label(), made printable, and the mark of an inlined frame. */
 void frame_write_text(struct buffer *out, const struct frame *frame);
 /* The time that `period` stands for, with "~" before an estimate. */
 void period_write_time(struct buffer *out, const struct event_profile *event, uint64_t period);

@@ -38,6 +38,11 @@ static const struct function *nameless_function(const struct report *report,
 	return frame->has_function ? &frame->function : NULL;
 }
 
+static bool is_inlined(const struct report *report, const struct report_row *row)
+{
+	return frame_is_inlined(frame_table_at(report->frames, row->frame));
+}
+
 /* A list and not nested objects, because JSON readers refuse the depth of real stacks. */
 static void write_tree_json(struct json *json, const struct report *report,
 			    const struct call_tree *tree)
@@ -52,6 +57,10 @@ static void write_tree_json(struct json *json, const struct report *report,
 		json_text(json, "symbol", symbol);
 		if (!symbol && frame->has_function)
 			json_hex(json, "address", frame->function.address);
+		if (frame_is_inlined(frame))
+			json_bool(json, "inlined", true);
+		if (frame->is_truncation)
+			json_bool(json, "truncated", true);
 		if (sort_keys_have(&report->options.keys, SORT_SRCLINE))
 			json_text(json, "srcline", frame->srcline);
 		json_unsigned(json, "samples", node->samples);
@@ -77,6 +86,8 @@ static void write_row_json(struct json *json, const struct report_table *table,
 	const struct function *nameless = nameless_function(table->report, row);
 	if (nameless)
 		json_hex(json, "address", nameless->address);
+	if (sort_keys_have(keys, SORT_SYMBOL) && is_inlined(table->report, row))
+		json_bool(json, "inlined", true);
 	json_unsigned(json, "samples", row->samples);
 	json_unsigned(json, "period", row->period);
 	json_maybe_unsigned(json, "children_period", row->total_period, table->has_children);
@@ -157,6 +168,8 @@ static void write_row_csv(struct csv *csv, const struct report_table *table,
 	uint64_t ns = period_to_ns(source, row->period);
 	csv_maybe_unsigned(csv, ns, source->time_basis == TIME_MEASURED);
 	csv_maybe_unsigned(csv, ns, source->time_basis == TIME_ESTIMATED);
+	if (sort_keys_have(keys, SORT_SYMBOL))
+		csv_unsigned(csv, is_inlined(table->report, row));
 	csv_end_line(csv);
 }
 
@@ -173,6 +186,8 @@ void report_write_csv(struct output *out, const struct report *report)
 		csv_text(&csv, "address");
 	for (size_t i = 0; i < COUNT_OF(figures); i++)
 		csv_text(&csv, figures[i]);
+	if (sort_keys_have(keys, SORT_SYMBOL))
+		csv_text(&csv, "inlined");
 	csv_end_line(&csv);
 	VEC_FOR_EACH(table, &report->tables)
 		VEC_FOR_EACH(row, &table->rows)

@@ -41,7 +41,7 @@ static void write_key(struct buffer *out, const struct report *report, const str
 			buffer_add_char(out, ':');
 			add_name(out, name);
 		}
-	} else if (key == SORT_SYMBOL && !value.name) {
+	} else if (key == SORT_SYMBOL) {
 		frame_write_text(out, frame_table_at(report->frames, row->frame));
 	} else if (key == SORT_SRCLINE) {
 		add_name(out, frame_short_srcline(frame_table_at(report->frames, row->frame)));

@@ -28,6 +28,7 @@ struct worker {
 	struct resolver *resolver;
 	struct resolver *locator; /* has no filter; for the other addresses in a sample */
 	struct script_names names;
+	frame_list frames; /* at one location */
 	const struct sample *sample;
 	struct script_totals totals;
 
@@ -169,6 +170,22 @@ static void add_code(struct worker *worker, char before, const struct location *
 		script_add_srcline(&worker->names, &worker->out, location);
 }
 
+/* Returns the location with the frame of its real function. */
+static struct location add_inlined_frames(struct worker *worker, struct location location,
+					  uint32_t fields)
+{
+	worker->frames.count = 0;
+	resolver_expand(worker->resolver, &location, &worker->frames);
+	location.frame = worker->frames.items[--worker->frames.count];
+	VEC_FOR_EACH(inlined, &worker->frames) {
+		buffer_add_char(&worker->out, '\t');
+		script_add_address(&worker->out, location.address);
+		script_add_inlined(&worker->names, &worker->out, &location, *inlined, fields);
+		buffer_add_char(&worker->out, '\n');
+	}
+	return location;
+}
+
 static void add_stack(const struct script *script, struct worker *worker,
 		      struct resolved_sample *resolved, uint32_t fields)
 {
@@ -177,11 +194,18 @@ static void add_stack(const struct script *script, struct worker *worker,
 	/* Tools that read this text drop a sample without frames. */
 	const struct location *stack = resolved->depth ? resolved->stack : &resolved->leaf;
 	uint64_t depth = MAX(resolved->depth, 1);
-	if (script->options->max_stack)
-		depth = MIN(depth, script->options->max_stack);
+	uint64_t shown = MIN(depth, script->options->max_stack ?: depth);
 	buffer_add_char(&worker->out, '\n');
-	for (uint64_t i = 0; i < depth; i++) {
-		add_code(worker, '\t', &stack[i], fields);
+	for (uint64_t i = 0; i < shown; i++) {
+		struct location real =
+			stack[i].inlines ? add_inlined_frames(worker, stack[i], fields) : stack[i];
+		add_code(worker, '\t', &real, fields);
+		buffer_add_char(&worker->out, '\n');
+	}
+	if (resolved->truncated && shown == depth) {
+		add_code(worker, '\t',
+			 &(struct location){ .frame = resolver_truncation(worker->resolver) },
+			 fields);
 		buffer_add_char(&worker->out, '\n');
 	}
 }
@@ -322,9 +346,12 @@ static struct error *prepare(struct script *script)
 	VEC_FOR_EACH(event, &recording->events)
 		VEC_PUSH(&script->layouts, lay_out(script, event, name_width));
 	VEC_FOR_EACH(layout, &script->layouts)
-		VEC_FOR_EACH(worker, &script->workers)
+		VEC_FOR_EACH(worker, &script->workers) {
 			if (layout->fields & SCRIPT_SRCLINE)
 				resolver_keep_lines(worker->resolver);
+			if (layout->has_stack && !script->options->hides_inlines)
+				resolver_keep_inlines(worker->resolver);
+		}
 	return NULL;
 }
 
@@ -336,6 +363,7 @@ static void release(struct script *script)
 		if (worker->locator)
 			resolver_free(worker->locator);
 		script_names_free(&worker->names);
+		VEC_FREE(&worker->frames);
 		buffer_free(&worker->out);
 	}
 	VEC_FOR_EACH(layout, &script->layouts) {

@@ -9,7 +9,7 @@ struct script_options {
 	struct script_fields fields;
 	struct sample_filter filter;
 	uint64_t max_stack; /* 0 for no limit */
-	bool hides_stacks, in_nanoseconds;
+	bool hides_stacks, hides_inlines, in_nanoseconds;
 	bool time_from_start, time_from_previous;
 };
 

@@ -124,13 +124,18 @@ static inline void add_offset(struct buffer *out, uint64_t offset)
 	out->size += digits;
 }
 
+static inline const struct frame_text *text_of(struct script_names *names, frame_id id)
+{
+	if (UNLIKELY(id >= names->frames.count || !names->frames.items[id].label.size))
+		describe_frame(names, id);
+	return &names->frames.items[id];
+}
+
 void script_add_place(struct script_names *names, struct buffer *out,
 		      const struct location *location, uint32_t fields)
 {
 	frame_id id = location->frame;
-	if (UNLIKELY(id >= names->frames.count || !names->frames.items[id].label.size))
-		describe_frame(names, id);
-	const struct frame_text *frame = &names->frames.items[id];
+	const struct frame_text *frame = text_of(names, id);
 	if (fields & SCRIPT_SYM) {
 		add_span(names, out, frame->label);
 		if (fields & SCRIPT_SYMOFF && frame->has_function)
@@ -162,6 +167,29 @@ void script_add_srcline(const struct script_names *names, struct buffer *out,
 	buffer_add_char(out, '[');
 	buffer_add_hex(out, address, 0, '0');
 	buffer_add_char(out, ']');
+}
+
+/* The offset counts from the start of the real function, and the mark replaces the binary. */
+void script_add_inlined(struct script_names *names, struct buffer *out,
+			const struct location *location, frame_id inlined, uint32_t fields)
+{
+	static const char mark[] = " (inlined)";
+	const struct frame_text real = *text_of(names, location->frame);
+	const struct frame_text *frame = text_of(names, inlined);
+	if (fields & SCRIPT_SYM) {
+		add_span(names, out, frame->label);
+		if (fields & SCRIPT_SYMOFF && real.has_function)
+			add_offset(out, location->offset - real.function_start);
+	}
+	if (UNLIKELY(fields & SCRIPT_SRCLINE)) {
+		bool has_line = frame_table_at(names->table, inlined)->srcline;
+		buffer_add_char(out, '\n');
+		if (has_line)
+			add_span(names, out, frame->line);
+		else
+			buffer_add_text(out, "  ??:0");
+	}
+	buffer_add(out, mark, sizeof(mark) - 1);
 }
 
 void script_names_free(struct script_names *names)

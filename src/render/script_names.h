@@ -37,6 +37,10 @@ void script_add_place(struct script_names *names, struct buffer *out,
 void script_add_srcline(const struct script_names *names, struct buffer *out,
 			const struct location *location);
 
+/* Adds in perf's way the place, line and mark of a frame that is inlined at `location`. */
+void script_add_inlined(struct script_names *names, struct buffer *out,
+			const struct location *location, frame_id inlined, uint32_t fields);
+
 /* Right-aligned in 16 columns. */
 void script_add_address(struct buffer *out, uint64_t address);
 

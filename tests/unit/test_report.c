@@ -74,6 +74,7 @@ static void make_random(struct fixture *fixture, uint64_t seed, bool reverse_ids
 		frame_id *frames = add_entry(fixture, entry);
 		for (uint32_t level = 0; level < entry.depth; level++)
 			frames[level] = fixture->ids[random_below(&seed, FRAMES)];
+		VEC_LAST(&fixture->source->entries)->self = frames[0];
 	}
 	struct report_options options = { .children = random_below(&seed, 3),
 					  .max_rows = max_rows };
@@ -279,7 +280,11 @@ TEST(very_deep_recursion_counts_once_and_makes_one_chain)
 	const uint32_t depth = 300000;
 	AUTO(fixture_free) struct fixture fixture;
 	start_fixture(&fixture, false);
-	frame_id *frames = add_entry(&fixture, (struct profile_entry){ NULL, depth, 0, 1, 7 });
+	frame_id *frames =
+		add_entry(&fixture, (struct profile_entry){ .depth = depth,
+							    .self = fixture.ids[FRAMES - 1],
+							    .samples = 1,
+							    .period = 7 });
 	for (uint32_t level = 0; level < depth; level++)
 		frames[level] = fixture.ids[FRAMES - 1];
 	build_report(&fixture,
