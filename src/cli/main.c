@@ -11,6 +11,7 @@ enum {
 extern const struct command annotate_command;
 extern const struct command diff_command;
 extern const struct command doctor_command;
+extern const struct command export_command;
 extern const struct command list_command;
 extern const struct command record_command;
 extern const struct command regions_command;
@@ -30,6 +31,7 @@ static const struct command *const commands[] = {
 	&script_command,
 	&annotate_command,
 	&diff_command,
+	&export_command,
 	&sched_record_command,
 	&sched_latency_command,
 	&sched_timehist_command,

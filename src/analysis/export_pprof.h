@@ -1,0 +1,49 @@
+/* One event in pprof's model. Texts are numbers in `strings`, and an id is an index plus 1. */
+#pragma once
+
+#include "analysis/export.h"
+
+struct pprof_mapping {
+	uint64_t start, limit, file_offset; /* all 0 if its locations have no addresses */
+	uint32_t path, build_id;
+	bool has_functions, has_lines;
+};
+
+struct pprof_function {
+	uint32_t name, system_name, file;
+};
+
+struct pprof_line {
+	uint32_t function, line;
+};
+
+struct pprof_location {
+	uint64_t address;
+	uint32_t mapping, line_count;
+	struct pprof_line lines[]; /* the innermost inlined function first */
+};
+
+struct pprof_unit {
+	uint32_t type, unit;
+};
+
+struct pprof {
+	const struct profile *profile;
+	const struct event_profile *source; /* its entries are the samples */
+	struct intern_table strings;
+	struct intern_table functions; /* of struct pprof_function */
+	struct intern_table locations; /* of struct pprof_location, not aligned */
+	VEC(struct pprof_mapping) mappings;
+	uint32_t *frame_locations; /* location ids, by frame */
+	uint32_t cut_short_location;
+	uint32_t *thread_names; /* by task */
+	uint32_t thread_key, pid_key, tid_key;
+	struct pprof_unit samples, weight;
+	uint64_t period;
+	uint64_t duration_ns; /* for the caller to set */
+};
+
+/* The profile needs `by_instruction`, `by_truncation`, `with_stacks` and the tasks told apart. */
+void pprof_build(struct pprof *out, const struct profile *profile,
+		 const struct event_profile *source, bool with_inlines);
+void pprof_free(struct pprof *pprof);

@@ -1,0 +1,171 @@
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/input.h"
+#include "cli/result_file.h"
+#include "render/about.h"
+#include "render/folded.h"
+#include "render/pprof.h"
+
+struct options {
+	struct input_options input;
+	struct sample_filter filter;
+	const struct format *format;
+	const char *output, *event;
+	bool counts_samples, no_inline;
+};
+
+struct format {
+	const char *name;
+	bool is_binary;
+	struct profile_options wanted; /* beside stacks, names and the filter */
+	void (*write)(struct output *out, const struct profile *profile,
+		      const struct event_profile *source, const struct options *options);
+};
+
+static void write_folded(struct output *out, const struct profile *profile,
+			 const struct event_profile *source, const struct options *options)
+{
+	AUTO(folded_free) struct folded folded;
+	folded_build(&folded, profile, source);
+	folded_write(out, &folded, options->counts_samples);
+}
+
+static void write_pprof(struct output *out, const struct profile *profile,
+			const struct event_profile *source, const struct options *options)
+{
+	AUTO(pprof_free) struct pprof pprof;
+	pprof_build(&pprof, profile, source, !options->no_inline);
+	pprof.duration_ns = export_duration(profile, &options->filter);
+	pprof_write(out, &pprof);
+}
+
+static const struct format formats[] = {
+	{ "folded", false, { 0 }, write_folded },
+	{ "pprof", true, { .by_pid = true, .by_tid = true, .by_instruction = true }, write_pprof },
+};
+
+static struct error *list_formats(struct error *error)
+{
+	AUTO(buffer_free) struct buffer names = { 0 };
+	for (size_t i = 0; i < COUNT_OF(formats); i++)
+		buffer_format(&names, "%s%s", i ? ", " : "", formats[i].name);
+	return error_hint(error, "Give --format one of: %s", buffer_string(&names));
+}
+
+static struct error *set_format(void *field, const char *value)
+{
+	for (size_t i = 0; i < COUNT_OF(formats); i++) {
+		if (strcasecmp(value, formats[i].name) == 0) {
+			*(const struct format **)field = &formats[i];
+			return NULL;
+		}
+	}
+	return list_formats(error_usage("there is no format '%s'", value));
+}
+
+static struct error *set_weight(void *field, const char *value)
+{
+	*(bool *)field = strcasecmp(value, "samples") == 0;
+	return *(bool *)field || strcasecmp(value, "period") == 0
+		       ? NULL
+		       : error_usage("'%s' is neither period nor samples", value);
+}
+
+#define AT(field) offsetof(struct options, field)
+
+static const struct flag output_flags[] = {
+	{ 0, "format", "FORMAT", set_format, AT(format), "folded, for flame graphs, or pprof" },
+	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard output" },
+	{ 'e', "event", "EVENT", flag_set_text, AT(event),
+	  "Which event to export. Default: the first that has samples" },
+	{ 0, "weight", "WEIGHT", set_weight, AT(counts_samples),
+	  "What ends a folded line: period (the default; nanoseconds for clocks) or samples" },
+	{ 0, "inline", NULL, flag_set_false, AT(no_inline) },
+	{ 0, "no-inline", NULL, flag_set_true, AT(no_inline), "Leave out inlined functions" },
+	{ 0 },
+};
+
+/* The formats have no place for this. */
+static void tell_gaps(const struct profile *profile, const struct event_profile *source)
+{
+	const struct replay *replay = profile->replay;
+	const struct quality *quality = &profile->quality;
+	if (!source->samples)
+		warnings_add(replay->warnings, "the export is empty: %s %s",
+			     source->event->sample_records ? "the filters pass no sample of"
+							   : "there are no samples of",
+			     source->event->name);
+	else if (!source->has_stacks)
+		warnings_add(replay->warnings, "the recording has no call chains\nRecord with -g.");
+	if (!quality->complete || quality->lost_samples || quality->throttles ||
+	    quality->truncated_stacks || quality->mismatched_binaries.count) {
+		AUTO(buffer_free) struct buffer line = { 0 };
+		quality_write_text(&line, quality);
+		warnings_add(replay->warnings, "%s", buffer_string(&line));
+	}
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static struct error *open_output(struct result_file *file, const struct options *options)
+{
+	if (options->output && is_same_file(options->output, options->input.path ?: "perf.data"))
+		return error_usage("%s is the recording itself\nGive -o another name.",
+				   options->output);
+	TRY(result_file_open(file, options->output ?: "-"));
+	if (options->format->is_binary && isatty(fileno(file->out.file)))
+		return error_usage("%s is a binary format, and this is a terminal\n"
+				   "Name a file with -o, or use a pipe.",
+				   options->format->name);
+	return NULL;
+}
+
+static struct error *run(void *parsed, UNUSED char **arguments, struct console *console)
+{
+	const struct options *options = parsed;
+	if (!options->format)
+		return list_formats(error_usage("no format was given"));
+	AUTO(result_file_close) struct result_file file = { 0 };
+	TRY(open_output(&file, options));
+	AUTO(replay_close) struct replay replay = { 0 };
+	TRY(input_open(&replay, &options->input, console));
+
+	struct profile_options wanted = options->format->wanted;
+	wanted.by_comm = wanted.by_truncation = wanted.with_stacks = true;
+	wanted.filter = options->filter;
+	AUTO(profile_free) struct profile profile = { 0 };
+	TRY(profile_build(&profile, &replay, &wanted));
+	const struct event_profile *source;
+	TRY(export_choose_event(&profile, options->event, &source));
+	tell_gaps(&profile, source);
+	console_flush(console);
+	options->format->write(&file.out, &profile, source, options);
+	return result_file_commit(&file);
+}
+
+static void release(void *parsed)
+{
+	sample_filter_free(&((struct options *)parsed)->filter);
+}
+
+const struct command export_command = {
+	.name = "export",
+	.summary = "Convert a recording for flame-graph tools or pprof",
+	.examples = "  takt export --format folded | flamegraph.pl > flame.svg\n"
+		    "  takt export --format pprof --comms server -o cpu.pb.gz\n",
+	.groups = (const struct flag_group[]){ { "Input", input_flags, AT(input) },
+					       { "Filters", filter_flags, AT(filter) },
+					       { "Output", output_flags, 0 },
+					       { 0 } },
+	.options_size = sizeof(struct options),
+	.release = release,
+	.run = run,
+};
