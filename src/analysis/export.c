@@ -70,7 +70,8 @@ uint64_t export_duration(const struct profile *profile, const struct sample_filt
 void export_add_frame_name(struct buffer *out, const struct frame *frame)
 {
 	/* The label of a function without a name holds its address. */
-	if (frame_symbol(frame) || (frame->has_function && !frame->in_kernel)) {
+	if (frame_has_name(frame) || frame->is_truncation ||
+	    (frame->has_function && !frame->in_kernel)) {
 		frame_add_label(out, frame);
 		return;
 	}

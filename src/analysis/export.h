@@ -3,9 +3,6 @@
 
 #include "profile/profile.h"
 
-/* Stands at the outer end of a stack that is known to stop short. */
-#define CUT_SHORT_NAME "[cut short]"
-
 /* The event called `name`, or without one the first that has samples. Warns of what is left out. */
 MUST_CHECK struct error *export_choose_event(const struct profile *profile, const char *name,
 					     const struct event_profile **out);

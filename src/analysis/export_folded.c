@@ -46,6 +46,7 @@ static uint32_t frame_word(struct folder *folder, frame_id id, bool is_leaf)
 	if (UNLIKELY(!*known)) {
 		const struct frame *frame = frame_table_at(folder->profile->replay->frames, id);
 		export_add_frame_name(&folder->name, frame);
+		buffer_add_text(&folder->name, frame_is_inlined(frame) ? "_[i]" : "");
 		*known = take_word(folder, is_leaf ? ' ' : ';') + 1;
 	}
 	return *known - 1;
@@ -58,13 +59,9 @@ static void add_stack(struct folder *folder, const struct profile_entry *entry)
 		export_add_thread_name(&folder->name, task);
 		folder->tasks[entry->task] = take_word(folder, ';') + 1;
 	}
-	uint32_t length = 1 + task->is_cut_short + entry->depth;
+	uint32_t length = 1 + entry->depth;
 	uint32_t *words = arena_alloc(&folder->out->storage, length * sizeof(*words));
 	words[0] = folder->tasks[entry->task] - 1;
-	if (task->is_cut_short) {
-		buffer_add_text(&folder->name, CUT_SHORT_NAME);
-		words[1] = take_word(folder, ';');
-	}
 	for (uint32_t i = 0; i < entry->depth; i++)
 		words[length - 1 - i] = frame_word(folder, entry->frames[i], i == 0);
 	VEC_PUSH(&folder->out->stacks,

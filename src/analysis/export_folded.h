@@ -22,7 +22,7 @@ struct folded {
 	struct arena storage;
 };
 
-/* The profile needs `by_comm`, `by_truncation` and `with_stacks`. */
+/* The profile needs `by_comm` and `with_stacks`. */
 void folded_build(struct folded *out, const struct profile *profile,
 		  const struct event_profile *source);
 void folded_free(struct folded *folded);

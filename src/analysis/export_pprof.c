@@ -164,12 +164,6 @@ static bool add_lines(struct builder *builder, const struct frame *frame)
 	return has_source;
 }
 
-static void begin_location(struct builder *builder)
-{
-	builder->location.size = 0;
-	buffer_repeat(&builder->location, 0, sizeof(struct pprof_location));
-}
-
 static uint32_t end_location(struct builder *builder, uint32_t mapping, uint64_t address)
 {
 	struct buffer *bytes = &builder->location;
@@ -181,7 +175,8 @@ static uint32_t end_location(struct builder *builder, uint32_t mapping, uint64_t
 
 static uint32_t add_location(struct builder *builder, const struct frame *frame)
 {
-	begin_location(builder);
+	builder->location.size = 0;
+	buffer_repeat(&builder->location, 0, sizeof(struct pprof_location));
 	bool has_source = add_lines(builder, frame);
 	if (!frame->binary)
 		return end_location(builder, 0, 0);
@@ -203,12 +198,6 @@ static void add_tasks(struct builder *builder)
 	VEC_FOR_EACH(task, &out->profile->tasks) {
 		export_add_thread_name(&builder->name, task);
 		out->thread_names[task - out->profile->tasks.items] = take_name(builder);
-		if (!task->is_cut_short || out->cut_short_location)
-			continue;
-		begin_location(builder);
-		add_line(builder, (struct pprof_function){ number_text(builder, CUT_SHORT_NAME) },
-			 (struct source_line){ 0 });
-		out->cut_short_location = end_location(builder, 0, 0);
 	}
 }
 

@@ -35,15 +35,14 @@ struct pprof {
 	struct intern_table locations; /* of struct pprof_location, not aligned */
 	VEC(struct pprof_mapping) mappings;
 	uint32_t *frame_locations; /* location ids, by frame */
-	uint32_t cut_short_location;
-	uint32_t *thread_names; /* by task */
+	uint32_t *thread_names;	   /* by task */
 	uint32_t thread_key, pid_key, tid_key;
 	struct pprof_unit samples, weight;
 	uint64_t period;
 	uint64_t duration_ns; /* for the caller to set */
 };
 
-/* The profile needs `by_instruction`, `by_truncation`, `with_stacks` and the tasks told apart. */
+/* The profile needs `by_instruction`, and not `with_inlines`: a location holds those itself. */
 void pprof_build(struct pprof *out, const struct profile *profile,
 		 const struct event_profile *source, bool with_inlines);
 void pprof_free(struct pprof *pprof);

@@ -42,7 +42,7 @@ static void write_pprof(struct output *out, const struct profile *profile,
 }
 
 static const struct format formats[] = {
-	{ "folded", false, { 0 }, write_folded },
+	{ "folded", false, { .with_inlines = true }, write_folded },
 	{ "pprof", true, { .by_pid = true, .by_tid = true, .by_instruction = true }, write_pprof },
 };
 
@@ -139,7 +139,8 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	TRY(input_open(&replay, &options->input, console));
 
 	struct profile_options wanted = options->format->wanted;
-	wanted.by_comm = wanted.by_truncation = wanted.with_stacks = true;
+	wanted.by_comm = wanted.marks_truncation = wanted.with_stacks = true;
+	wanted.with_inlines &= !options->no_inline;
 	wanted.filter = options->filter;
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(profile_build(&profile, &replay, &wanted));

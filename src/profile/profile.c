@@ -79,7 +79,7 @@ static void builder_free(struct builder *builder)
 static uint32_t number_task(struct builder *builder, struct tally *tally,
 			    const struct profile_task *task)
 {
-	const size_t size = offsetof(struct profile_task, is_cut_short) + 1; /* no padding */
+	const size_t size = offsetof(struct profile_task, cpu) + sizeof(task->cpu); /* no padding */
 	uint32_t own = intern(&tally->own_tasks, task, size);
 	if (own == tally->task_numbers.count) {
 		pthread_mutex_lock(&builder->task_lock);
@@ -93,9 +93,8 @@ static uint32_t number_task(struct builder *builder, struct tally *tally,
 }
 
 static uint32_t find_task(struct builder *builder, struct tally *tally, const struct sample *sample,
-			  const struct resolved_sample *resolved)
+			  const char *comm)
 {
-	const char *comm = resolved->comm;
 	const struct profile_options *options = builder->options;
 	struct profile_task task = {
 		options->by_comm ? comm : NULL,
@@ -103,12 +102,10 @@ static uint32_t find_task(struct builder *builder, struct tally *tally, const st
 		/* A thread without a name is known by its id. */
 		options->by_tid || (options->by_comm && !comm) ? sample->tid : NO_ID,
 		options->by_cpu ? sample->cpu : NO_ID,
-		options->by_truncation && resolved->truncated,
 	};
 	const struct profile_task *last = &tally->last_task;
 	if (!tally->task_numbers.count || task.comm != last->comm || task.pid != last->pid ||
-	    task.tid != last->tid || task.cpu != last->cpu ||
-	    task.is_cut_short != last->is_cut_short) {
+	    task.tid != last->tid || task.cpu != last->cpu) {
 		tally->last_task = task;
 		tally->last_task_number = number_task(builder, tally, &tally->last_task);
 	}
@@ -154,11 +151,19 @@ static void add_without_callers(struct tally *tally, uint32_t event, uint32_t ta
 	slot->squares += (double)period * (double)period;
 }
 
-static void add_stack_to_key(struct tally *tally, const struct resolved_sample *resolved)
+static bool is_same_function(const struct frame_table *frames, frame_id a, frame_id b)
+{
+	return a == b ||
+	       frame_key(frame_table_at(frames, a)) == frame_key(frame_table_at(frames, b));
+}
+
+static void add_stack_to_key(struct tally *tally, const struct frame_table *frames,
+			     const struct resolved_sample *resolved)
 {
 	/* The chain starts with the sampled function, unless skid or a filter moved it. */
 	resolver_expand(tally->resolver, &resolved->leaf, &tally->key);
-	for (uint32_t i = resolved->depth && resolved->stack[0].frame == resolved->leaf.frame;
+	for (uint32_t i = resolved->depth &&
+			  is_same_function(frames, resolved->stack[0].frame, resolved->leaf.frame);
 	     i < resolved->depth; i++)
 		resolver_expand(tally->resolver, &resolved->stack[i], &tally->key);
 }
@@ -181,7 +186,7 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 		tally->truncated_stacks += resolved.truncated;
 	}
 
-	uint32_t task = find_task(builder, tally, sample, &resolved);
+	uint32_t task = find_task(builder, tally, sample, resolved.comm);
 	bool is_marked = resolved.truncated && builder->options->marks_truncation;
 	bool has_stack = resolved.depth || is_marked;
 	if (!has_stack && !builder->options->by_offset) {
@@ -196,7 +201,7 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 	key->items[KEY_SELF] = resolved.leaf.frame;
 	key->count = KEY_FRAMES;
 	if (has_stack)
-		add_stack_to_key(tally, &resolved);
+		add_stack_to_key(tally, builder->profile->replay->frames, &resolved);
 	if (is_marked)
 		VEC_PUSH(key, resolver_truncation(tally->resolver));
 	if (builder->options->by_offset) {

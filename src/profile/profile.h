@@ -9,7 +9,6 @@
 struct profile_options {
 	bool by_comm, by_pid, by_tid, by_cpu;
 	bool by_instruction; /* each frame is split by address */
-	bool by_truncation;  /* whether the stack was cut short */
 	bool by_offset;	     /* the sampled address */
 	bool by_line;	     /* each frame is split by source line */
 	bool with_stacks;
@@ -22,7 +21,6 @@ struct profile_options {
 struct profile_task {
 	const char *comm; /* equal names have equal pointers */
 	uint32_t pid, tid, cpu;
-	bool is_cut_short; /* its entries' stacks are; only with `by_truncation` */
 };
 
 struct profile_entry {

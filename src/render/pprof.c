@@ -97,8 +97,6 @@ static void add_sample(struct encoder *to, const struct pprof *pprof,
 	const struct profile_task *task = &pprof->profile->tasks.items[entry->task];
 	for (uint32_t i = 0; i < entry->depth; i++)
 		add_varint(&to->part, pprof->frame_locations[entry->frames[i]]);
-	if (task->is_cut_short)
-		add_varint(&to->part, pprof->cut_short_location);
 	move_into(&to->item, SAMPLE_LOCATIONS, &to->part);
 	add_varint(&to->part, entry->samples);
 	add_varint(&to->part, entry->period);

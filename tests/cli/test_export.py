@@ -132,9 +132,16 @@ class Synthetic(Export):
         recording.add(2, synthetic.words(1, 42), 200)
         self.save(recording)
         self.assertEqual(self.folded(), {"app" + ";[unknown]" * 126: 126,
-                                         "app;[cut short]" + ";[unknown]" * 127: 127})
-        self.assertRegex(self.pprof("-top"), r"127ns .*\[cut short\]")
+                                         "app;[truncated]" + ";[unknown]" * 127: 127})
+        self.assertRegex(self.pprof("-top"), r"127ns .*\[truncated\]")
         self.assertIn("42 samples lost", self.takt("export", "--format", "folded").stderr)
+
+    def test_skid_within_a_function_does_not_repeat_it(self):
+        recording = synthetic.Recording(fields=WITH_CHAINS)
+        recording.mmap(1, 7, 0x1000, 0x1000, "/absent/app")
+        recording.sample(2, 7, 0x1100, chain=[CONTEXT_USER, 0x1104])
+        self.save(recording)
+        self.assertRegex(self.pprof("-raw"), r"1000: 1 \n")
 
     def test_no_kernel_address_leaves(self):
         (self.dir / "kallsyms").write_text(
