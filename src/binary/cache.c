@@ -121,7 +121,8 @@ int cache_open(const char *name)
 		return -1;
 	int fd = openat(folder, name, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
 	if (is_ours(fd))
-		futimens(fd, NULL);
+		futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_NOW },
+						  { .tv_nsec = UTIME_OMIT } });
 	else
 		close_descriptor_at(&fd);
 	return fd;
@@ -225,9 +226,9 @@ void keep_within_cap(void)
 			continue;
 		if (strncmp(name, PARTIAL_PREFIX, strlen(PARTIAL_PREFIX)) != 0) {
 			VEC_PUSH(&entries,
-				 (struct entry){ xstrdup(name), status.st_mtim, status.st_size });
+				 (struct entry){ xstrdup(name), status.st_atim, status.st_size });
 			total += status.st_size;
-		} else if (status.st_mtime < time(NULL) - ABANDONED_AFTER_SECONDS) {
+		} else if (status.st_atime < time(NULL) - ABANDONED_AFTER_SECONDS) {
 			unlinkat(dirfd(listing), name, 0);
 		}
 	}

@@ -1,4 +1,4 @@
-/* takt's private folder of entries that never change. An entry's mtime is its last use. */
+/* takt's private folder of entries that never change. An entry's atime is its last use. */
 #pragma once
 
 #include "base/build_id.h"

@@ -31,6 +31,12 @@ static bool copy_bytes(int from, int to, off_t size)
 	return true;
 }
 
+/* The date of the build says which source files are still the ones compiled. */
+static void copy_date(int fd, const struct stat *original)
+{
+	futimens(fd, (struct timespec[]){ { .tv_nsec = UTIME_NOW }, original->st_mtim });
+}
+
 static struct error *write_copy(int fd, const void *context)
 {
 	const struct original *original = context;
@@ -44,6 +50,7 @@ static struct error *write_copy(int fd, const void *context)
 	    after.st_mtim.tv_nsec != before->st_mtim.tv_nsec ||
 	    (original->id && !(identify_file(fd, &id) && build_id_equal(&id, original->id))))
 		return error_new("the file changed before it was copied");
+	copy_date(fd, before);
 	return NULL;
 }
 
@@ -53,8 +60,10 @@ static struct error *keep_copy(const char *name, const struct elf_file *file,
 {
 	AUTO_CLOSE int kept = cache_open(name);
 	struct stat status;
-	if (kept >= 0 && fstat(kept, &status) == 0 && status.st_size >= file->status.st_size)
+	if (kept >= 0 && fstat(kept, &status) == 0 && status.st_size >= file->status.st_size) {
+		copy_date(kept, &file->status);
 		return NULL;
+	}
 	return cache_store(name, file->status.st_size, write_copy, &(struct original){ file, id });
 }
 
