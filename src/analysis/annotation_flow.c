@@ -44,20 +44,35 @@ static void find_blocks(struct annotation *annotation)
 	}
 }
 
+static bool is_filler(const struct instruction *code)
+{
+	return (code->flow == FLOW_NEXT && strstr(code->text, "nop")) ||
+	       strncmp(code->text, "xchg", 4) == 0 || strncmp(code->text, "int3", 4) == 0 ||
+	       strncmp(code->text, "udf", 3) == 0;
+}
+
+/* A call may never return, and then the code after it is unrelated. */
+static enum edge_trust trust_in_next(const struct annotation *annotation,
+				     const struct annotated_block *block)
+{
+	const struct annotated_instruction *first = &annotation->instructions.items[block->first];
+	const struct annotated_instruction *last = first + block->count - 1;
+	while (last > first && last->code->flow == FLOW_NEXT && is_filler(last->code))
+		last--;
+	return last->code->flow == FLOW_CALL ? EDGE_LIKELY : EDGE_CERTAIN;
+}
+
 static bool is_padding(const struct annotation *annotation, const struct annotated_block *block)
 {
-	for (uint32_t i = block->first; i < block->first + block->count; i++) {
-		const char *text = annotation->instructions.items[i].code->text;
-		if (!strstr(text, "nop") && strncmp(text, "xchg", 4) != 0 &&
-		    strncmp(text, "int3", 4) != 0 && strncmp(text, "udf", 3) != 0)
+	for (uint32_t i = block->first; i < block->first + block->count; i++)
+		if (!is_filler(annotation->instructions.items[i].code))
 			return false;
-	}
 	return true;
 }
 
 /*
  * The tables of indirect jumps are not read. They all lead to one extra node, and that leads to
- * the blocks which nothing else reaches.
+ * the blocks which nothing else reaches. It heads no loop, or two switches in a row would be one.
  */
 static void list_edges(const struct annotation *annotation, flow_edges *edges)
 {
@@ -72,7 +87,7 @@ static void list_edges(const struct annotation *annotation, flow_edges *edges)
 		if (block && !is_reached[block] && is_padding(annotation, &blocks[block]))
 			continue;
 		if (block && !is_reached[block])
-			VEC_PUSH(edges, (struct flow_edge){ dispatch, block });
+			VEC_PUSH(edges, (struct flow_edge){ dispatch, block, EDGE_GUESSED });
 		const struct annotated_instruction *last =
 			&annotation->instructions
 				 .items[blocks[block].first + blocks[block].count - 1];
@@ -82,10 +97,12 @@ static void list_edges(const struct annotation *annotation, flow_edges *edges)
 					 block,
 					 annotation->instructions.items[last->target].block });
 		else if (last->code->flow == FLOW_JUMP && !last->code->has_target)
-			VEC_PUSH(edges, (struct flow_edge){ block, dispatch });
+			VEC_PUSH(edges, (struct flow_edge){ block, dispatch, EDGE_GUESSED });
 		if (last->code->flow != FLOW_JUMP && last->code->flow != FLOW_END &&
 		    block + 1 < dispatch) {
-			VEC_PUSH(edges, (struct flow_edge){ block, block + 1 });
+			VEC_PUSH(edges,
+				 (struct flow_edge){ block, block + 1,
+						     trust_in_next(annotation, &blocks[block]) });
 			is_reached[block + 1] = true;
 		}
 	}
@@ -93,21 +110,19 @@ static void list_edges(const struct annotation *annotation, flow_edges *edges)
 
 /* Numbers a loop, after those around it, when the code first comes to it. */
 static uint32_t number_loop(struct annotation *annotation, const struct loop_forest *forest,
-			    uint32_t *numbers, uint32_t found, uint32_t instruction)
+			    uint32_t *numbers, uint32_t found)
 {
 	while (found != NO_INDEX && !numbers[found]) {
 		uint32_t next = found;
 		for (uint32_t outer;
 		     (outer = forest->loops.items[next].outer) != NO_INDEX && !numbers[outer];)
 			next = outer;
-		const struct natural_loop *natural = &forest->loops.items[next];
-		struct annotated_loop loop = { .outer = natural->outer == NO_INDEX
+		const struct graph_loop *shape = &forest->loops.items[next];
+		struct annotated_loop loop = { .outer = shape->outer == NO_INDEX
 								? NO_INDEX
-								: numbers[natural->outer] - 1,
+								: numbers[shape->outer] - 1,
 					       .depth = 1 };
-		loop.header = natural->header < annotation->blocks.count
-				      ? annotation->blocks.items[natural->header].first
-				      : instruction;
+		loop.header = annotation->blocks.items[shape->header].first;
 		loop.source = annotation->instructions.items[loop.header].source;
 		if (loop.outer != NO_INDEX)
 			loop.depth += annotation->loops.items[loop.outer].depth;
@@ -129,7 +144,7 @@ static void find_loops(struct annotation *annotation)
 	for (uint32_t i = 0; i < annotation->instructions.count; i++) {
 		struct annotated_instruction *instruction = &annotation->instructions.items[i];
 		instruction->loop = number_loop(annotation, &forest, numbers,
-						forest.loop_of[instruction->block], i);
+						forest.loop_of[instruction->block]);
 		if (instruction->loop == NO_INDEX)
 			continue;
 		struct annotated_loop *loop = &annotation->loops.items[instruction->loop];

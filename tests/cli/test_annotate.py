@@ -4,9 +4,11 @@ import collections
 import csv
 import io
 import json
+import os
 import re
+import time
 
-from support import PROGRAMS, Case, needs
+from support import PROGRAMS, Case, needs, needs_recording
 from synthetic import CPU_CLOCK, Recording
 
 CYCLES = (0, 0)
@@ -95,6 +97,44 @@ class Recorded(Annotating):
         self.assertIn("does not match", result["unavailable"][0]["reason"])
 
 
+@needs("gcc", "clang")
+class Edited(Annotating):
+    def edit(self, age, title=""):
+        source = self.dir / "shape.c"
+        source.write_text(title + (PROGRAMS / "annotate_shape.c").read_text())
+        os.utime(source, (time.time() - age,) * 2)
+
+    def make(self, compiler, age):
+        self.run_program(compiler, "-O1", "-gdwarf-5", "shape.c", "-o", "shape")
+        os.utime(self.dir / "shape", (time.time() - age,) * 2)
+
+    def record(self):
+        self.takt("record", "-e", "cpu-clock:u", "--", "./shape")
+
+    def has_text(self):
+        return any(line["text"] for line in self.json("nest")["functions"][0]["lines"])
+
+    @needs_recording
+    def test_the_checksum_overrules_the_date(self):
+        self.edit(100)
+        self.make("clang", 90)
+        self.record()
+        self.edit(-100)
+        self.assertTrue(self.has_text())
+        self.edit(100, "\n")
+        self.assertFalse(self.has_text())
+
+    @needs_recording
+    def test_a_kept_copy_has_the_date_of_its_build(self):
+        self.edit(100)
+        self.make("gcc", 90)
+        self.record()
+        self.make("clang", 0)
+        self.assertTrue(self.has_text())
+        self.edit(80, "\n")
+        self.assertFalse(self.has_text())
+
+
 @needs("cc", "objdump")
 class Placed(Annotating):
     """`nest` has 1 and 3 samples of periods 3 ms and 1 ms; a missing binary has as much again."""
@@ -115,6 +155,32 @@ class Placed(Annotating):
             for address, ms in samples[event:]:
                 recording.sample(10, 7, address, period=ms * 1000000, event=event)
         (self.dir / "perf.data").write_bytes(recording.file_form())
+
+    def write_cycles(self, name, program, symbol, gap_ns):
+        """Ten samples of two million cycles each, at the function's start."""
+        table = self.run_program("nm", program).stdout
+        address = int(re.search(rf"(\w+) t {symbol}$", table, re.M)[1], 16)
+        recording = Recording((CYCLES,))
+        recording.mmap(1, 7, BASE, 0x10000, bytes(program))
+        for number in range(1, 11):
+            recording.sample(number * gap_ns, 7, BASE + address, period=2000000)
+        (self.dir / name).write_bytes(recording.file_form())
+
+    def test_cycles_become_time_at_each_recordings_own_rate(self):
+        program = self.build()
+        self.write_cycles("perf.data", program, "nest", 1000000)
+        self.write_cycles("perf.data.old", program, "nest", 500000)
+        self.assertEqual(self.json()["functions"][0]["estimated_ns"], 10000000)
+        self.assertIn("~10.0 ms", self.text("--show-total-period"))
+        self.assertRegex(self.takt("diff").stdout, r"(?s)Before.*~5.00 ms.*After.*~10.0 ms")
+        (row,) = json.loads(self.takt("diff", "--format", "json").stdout)["rows"]
+        self.assertEqual((row["after"], row["delta"]), (20000000, 0))
+
+    def test_only_true_cycles_are_loops(self):
+        program = self.compile("annotate_flow.c", "-O0", "-fPIE", "-pie")
+        for symbol, loops in ("two_switches", 0), ("two_entries", 1):
+            self.write_cycles("perf.data", program, symbol, 1000000)
+            self.assertEqual(len(self.json()["functions"][0]["loops"]), loops, symbol)
 
     def test_each_measure(self):
         self.place()

@@ -43,19 +43,50 @@ static unsigned found_loop(const struct loop_forest *forest, uint32_t header)
 	return members;
 }
 
+static flow_edges random_graph(uint64_t *seed, enum edge_trust trust)
+{
+	flow_edges edges = { 0 };
+	for (uint32_t node = 0; node < NODES; node++) {
+		if (node + 1 < NODES && random_below(seed, 8))
+			VEC_PUSH(&edges, (struct flow_edge){ node, node + 1, trust });
+		if (random_below(seed, 2))
+			VEC_PUSH(&edges,
+				 (struct flow_edge){ node, (uint32_t)random_below(seed, NODES),
+						     trust });
+	}
+	return edges;
+}
+
+TEST(every_certain_cycle_is_in_a_loop_and_nothing_else)
+{
+	uint64_t seed = 12;
+	for (int round = 0; round < 1000; round++) {
+		flow_edges edges = random_graph(&seed, EDGE_CERTAIN);
+		unsigned cyclic = 0;
+		VEC_FOR_EACH(edge, &edges)
+			cyclic |= reach(&edges, edge->to, NO_INDEX) & 1U << edge->from;
+		cyclic &= reach(&edges, 0, NO_INDEX);
+		struct loop_forest forest;
+		loop_forest_find(&forest, NODES, &edges);
+		unsigned found = 0;
+		for (uint32_t header = 0; header < NODES; header++) {
+			unsigned members = found_loop(&forest, header);
+			assert_int_equal(naive_loop(&edges, header) & ~members, 0);
+			assert_int_equal(members & ~reach(&edges, header, NO_INDEX), 0);
+			found |= members;
+		}
+		assert_int_equal(found, cyclic);
+		loop_forest_free(&forest);
+		VEC_FREE(&edges);
+	}
+}
+
 TEST(loops_are_those_of_the_definition)
 {
 	uint64_t seed = 11;
 	size_t loops = 0;
 	for (int round = 0; round < 1000; round++) {
-		flow_edges edges = { 0 };
-		for (uint32_t node = 0; node < NODES; node++) {
-			if (node + 1 < NODES && random_below(&seed, 8))
-				VEC_PUSH(&edges, (struct flow_edge){ node, node + 1 });
-			if (random_below(&seed, 2))
-				VEC_PUSH(&edges, (struct flow_edge){ node, (uint32_t)random_below(
-										   &seed, NODES) });
-		}
+		flow_edges edges = random_graph(&seed, EDGE_LIKELY);
 		struct loop_forest forest;
 		loop_forest_find(&forest, NODES, &edges);
 		for (uint32_t header = 0; header < NODES; header++)
@@ -70,6 +101,7 @@ TEST(loops_are_those_of_the_definition)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(every_certain_cycle_is_in_a_loop_and_nothing_else),
 		cmocka_unit_test(loops_are_those_of_the_definition),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
