@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 
+#include "analysis/diff_names.h"
 #include "analysis/report.h"
 
 enum {
@@ -111,13 +112,8 @@ struct error *annotate_function(struct annotation *out, const struct function_ch
 /* What compilers, linkers and demanglers put after a function's own name. */
 static bool is_decoration(const char *rest)
 {
-	static const char *const starts[] = {
-		".cold",       ".isra",	  ".constprop",	  ".part.",   ".llvm.", ".lto_priv",
-		".localalias", ".__uniq", ".specialized", " [clone ", "(",
-	};
-	for (size_t i = 0; i < COUNT_OF(starts); i++)
-		if (strncmp(rest, starts[i], strlen(starts[i])) == 0)
-			return true;
+	if (name_starts_with_mark(rest) || rest[0] == '(' || strncmp(rest, " [clone ", 8) == 0)
+		return true;
 	return (rest[0] == '@' && strcmp(rest, "@plt") != 0) ||
 	       (rest[0] == '.' && isdigit((unsigned char)rest[1]));
 }

@@ -14,10 +14,8 @@ static struct cost *new_costs(struct annotation *annotation)
 static void add_costs(const struct annotation *annotation, struct cost *sums,
 		      const struct cost *more)
 {
-	for (size_t event = 0; event < annotation->profile->events.count; event++) {
-		sums[event].samples += more[event].samples;
-		sums[event].period += more[event].period;
-	}
+	for (size_t event = 0; event < annotation->profile->events.count; event++)
+		cost_add(&sums[event], more[event]);
 }
 
 static void list_instructions(struct annotation *annotation)
@@ -52,9 +50,8 @@ static struct error *place_samples(struct annotation *annotation, frame_id funct
 				return error_new("it has samples at 0x%" PRIx64
 						 ", where its binary holds no code",
 						 address);
-			struct cost *cost = &annotation->instructions.items[index].costs[event];
-			cost->samples += entry->samples;
-			cost->period += entry->period;
+			cost_add(&annotation->instructions.items[index].costs[event],
+				 (struct cost){ entry->samples, entry->period });
 		}
 	}
 	return NULL;

@@ -10,6 +10,12 @@ struct cost {
 	uint64_t samples, period;
 };
 
+static inline void cost_add(struct cost *sum, struct cost more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+}
+
 /* Each `costs` below has one for each of the profile's events. */
 
 struct annotated_instruction {
@@ -27,7 +33,7 @@ struct annotated_block {
 	struct cost *costs;
 };
 
-/* A natural loop. Its blocks need not lie together. */
+/* A loop, which may have several entries. Its blocks need not lie together. */
 struct annotated_loop {
 	uint32_t header;	    /* its first instruction */
 	uint32_t outer;		    /* or NO_INDEX; an outer loop comes before its inner ones */

@@ -64,6 +64,11 @@ void name_drop_clone_marks(struct buffer *name)
 	drop_marks(name, COUNT_OF(marks));
 }
 
+bool name_starts_with_mark(const char *text)
+{
+	return mark_length(text, COUNT_OF(marks)) != 0;
+}
+
 void name_drop_version(struct buffer *name)
 {
 	size_t kept = 0;

@@ -167,12 +167,8 @@ static void warn_of_samples(const struct options *options, const struct function
 				     "Trust loops and blocks, or record the event with :pp.",
 				     source->event->name);
 
-	const struct quality *quality = &profile->quality;
-	if (options->format == FORMAT_CSV && (quality->lost_samples || quality->throttles)) {
-		AUTO(buffer_free) struct buffer line = { 0 };
-		quality_write_text(&line, quality);
-		warnings_add(warnings, "%s", buffer_string(&line));
-	}
+	if (options->format == FORMAT_CSV)
+		quality_warn_of_loss(warnings, profile);
 }
 
 /* Text names each function itself, so there one warning serves all that share a reason. */

@@ -124,11 +124,8 @@ static struct error *read_side(struct side *out, const char *path, struct option
 	if (!quality->samples)
 		warnings_add(&console->warnings, "%s has no samples%s", recording->name,
 			     recording->totals.samples ? " that pass the filters" : "");
-	if (options->format == FORMAT_CSV && (quality->lost_samples || quality->throttles)) {
-		AUTO(buffer_free) struct buffer line = { 0 };
-		quality_write_text(&line, quality);
-		warnings_add(&console->warnings, "%s: %s", recording->name, buffer_string(&line));
-	}
+	if (options->format == FORMAT_CSV)
+		quality_warn_of_loss(&console->warnings, &out->profile);
 	console_flush(console);
 	return NULL;
 }

@@ -181,12 +181,8 @@ static void explain_gaps(const struct options *options, const struct profile *pr
 		warnings_add(warnings, "the recording does not say which CPU a sample was on\n"
 				       "Record with -a or -C, or with perf's --sample-cpu.");
 
-	const struct quality *quality = &profile->quality;
-	if (options->format == FORMAT_CSV && (quality->lost_samples || quality->throttles)) {
-		AUTO(buffer_free) struct buffer line = { 0 };
-		quality_write_text(&line, quality);
-		warnings_add(warnings, "%s", buffer_string(&line));
-	}
+	if (options->format == FORMAT_CSV)
+		quality_warn_of_loss(warnings, profile);
 }
 
 static void print_header(struct output *out, const struct recording *recording,

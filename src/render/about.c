@@ -61,6 +61,15 @@ void quality_write_text(struct buffer *out, const struct quality *quality)
 	buffer_add_char(out, '.');
 }
 
+void quality_warn_of_loss(struct warnings *warnings, const struct profile *profile)
+{
+	if (!profile->quality.lost_samples && !profile->quality.throttles)
+		return;
+	AUTO(buffer_free) struct buffer line = { 0 };
+	quality_write_text(&line, &profile->quality);
+	warnings_add(warnings, "%s: %s", profile->replay->recording->name, buffer_string(&line));
+}
+
 void quality_write_json(struct json *json, const struct quality *quality)
 {
 	json_begin_object(json, "quality");

@@ -6,6 +6,8 @@
 
 /* One line, without its line end. */
 void quality_write_text(struct buffer *out, const struct quality *quality);
+/* For output that has no place for that line: warns with it if samples are missing. */
+void quality_warn_of_loss(struct warnings *warnings, const struct profile *profile);
 /* Writes the key "quality". */
 void quality_write_json(struct json *json, const struct quality *quality);
 
