@@ -68,6 +68,8 @@ class Harness:
         status, nanoseconds, peak_kib = map(int, result.read_text().split())
         if status == signal.SIGALRM:
             raise Failed(f"still running after {RUN_LIMIT_SECONDS} s")
+        if os.WIFSIGNALED(status):
+            raise Failed(f"killed by {signal.Signals(os.WTERMSIG(status)).name}")
         if status != 0:
             message = " ".join(log.read_text(errors="replace").split())[-200:]
             raise Failed(f"status {os.waitstatus_to_exitcode(status)}: {message}")
