@@ -93,8 +93,10 @@ static void find_dominators(struct graph *graph)
 	graph->dominator[0] = 0;
 	for (bool changed = true; changed;) {
 		changed = false;
-		for (size_t rank = graph->postorder.count - 1; rank-- > 0;) {
+		for (size_t rank = graph->postorder.count; rank-- > 0;) {
 			uint32_t node = graph->postorder.items[rank];
+			if (!node)
+				continue;
 			uint32_t common = NO_INDEX;
 			for (uint32_t at = predecessors->starts[node];
 			     at < predecessors->starts[node + 1]; at++) {
