@@ -193,6 +193,15 @@ static const struct rule_slot *find_caller(struct unwinder *unwinder, uint64_t w
 	return slot && slot->rule ? slot : NULL;
 }
 
+/* Whether a table starts right after `before`, as it does where a pointer to a function leads. */
+static bool starts_function(struct unwinder *unwinder, const struct rule_slot *before)
+{
+	if (before->rule->kind != RULE_NONE)
+		return false;
+	const struct unwind_rule *rule = find_rule(unwinder, before->address + 1)->rule;
+	return rule && rule->kind == RULE_CALL;
+}
+
 /* Whether the tables lead from a return address at `place` to the frame record at `frame`. */
 static bool leads_to_frame(struct unwinder *unwinder, uint64_t place, uint64_t word, uint64_t frame)
 {
@@ -220,6 +229,7 @@ static bool may_skip_frames(struct unwinder *unwinder, uint64_t frame, bool is_e
 {
 	const struct machine *machine = &unwinder->machine;
 	uint64_t top = machine->registers[unwinder->arch->stack_pointer];
+	uint64_t own_address = machine->registers[unwinder->arch->program_counter];
 	uint64_t below = 0;
 	uint64_t word;
 	for (uint64_t place = top; place < frame; place += 8, below = word) {
@@ -228,11 +238,15 @@ static bool may_skip_frames(struct unwinder *unwinder, uint64_t frame, bool is_e
 		const struct rule_slot *slot = find_caller(unwinder, word);
 		if (!slot)
 			continue;
-		/* A JIT compiler's prologue saves the register, even if it does not set it. */
-		if (slot->kind == BINARY_JIT ? below == frame || (is_exact && place == top)
-					     : unwinder->kind == UNWIND_ARM64 ||
-						       leads_to_frame(unwinder, place, word, frame))
+		if (slot->kind == BINARY_JIT) {
+			/* JIT code that calls saves the register, even if it does not set it. */
+			if (is_exact || (below == frame && word != own_address))
+				return true;
+		} else if (!starts_function(unwinder, slot) &&
+			   (unwinder->kind == UNWIND_ARM64 ||
+			    leads_to_frame(unwinder, place, word, frame))) {
 			return true;
+		}
 	}
 	return false;
 }

@@ -108,6 +108,7 @@ class Shapes(Case):
 
 
 @on_x86
+@needs("nm", "readelf", "objdump")
 class MadeUp(Case):
     def setUp(self):
         super().setUp()
@@ -128,6 +129,48 @@ class MadeUp(Case):
             with self.subTest(name):
                 registers = [0] * 6 + [frame, top, ip] + [0] * 24
                 self.assertEqual(self.unwind([(registers, words(*stack))])[1], 1)
+
+    def test_lazy_binding_stubs_at_every_instruction(self):
+        """The truth is how many words the stub has pushed, which its disassembly shows."""
+        for linker, tool in ("bfd", "ld.bfd"), ("lld", "ld.lld"), ("mold", "mold"):
+            with self.subTest(linker):
+                if not shutil.which(tool):
+                    self.skipTest(f"not installed: {tool}")
+                program = self.compile("unwind_shapes.c", "-O2", "-pie", "-fPIE", "-pthread",
+                                       f"-fuse-ld={linker}", "-Wl,-z,lazy")
+                self.check_stubs(program, pushed_before_header=0 if linker == "mold" else 1)
+
+    def check_stubs(self, program, pushed_before_header):
+        headers = self.run_program("readelf", "-lW", program).stdout
+        offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E", headers).groups()
+        bias = BASE + int(offset, 16) - int(address, 16)
+        start = re.search(r"(\w+) T _start", self.run_program("nm", program).stdout)[1]
+        text = self.run_program("objdump", "-dj.plt", "--no-show-raw-insn", program).stdout
+        samples, pushed = [], pushed_before_header
+        for at, name in re.findall(r"^ +(\w+):\t(\w+)", text, re.M):
+            if name not in ("nop", "nopl", "int3"):
+                registers = [0] * 7 + [1 << 40, bias + int(at, 16)] + [0] * 24
+                samples.append((registers, words(*[5] * pushed, bias + int(start, 16) + 8, 0, 0)))
+            pushed = 0 if name == "jmp" else pushed + (name == "push")
+        self.assertGreater(len(samples), 10)
+        stacks, cut = stacks_of(self, write_copies(
+            self.dir / "stubs.data", "x86_64", [(BASE, 0x8000, program)], samples))
+        self.assertEqual(([stack[1:] for stack in stacks], cut), ([["_start"]] * len(samples), 0))
+
+    def test_a_frame_pointer_that_may_pass_over_frames(self):
+        top, jit, framed = 1 << 40, 2 * BASE + 64, self.code["framed"] + 9
+        frame, end = top + 32, [0, self.code["_start"] + 8]
+        for name, ip, below, cut in (
+                ("plain data", framed, [1, 2, 3, 4], 0),
+                ("a pointer to a function", framed, [1, self.code["middle"], 3, 4], 0),
+                ("a caller without a table", framed, [1, framed, 3, 4], 1),
+                ("a JIT prologue", jit, [jit + 9, 2, 3, 4], 1),
+                ("a JIT frame that only saves it", self.code["leaf"], [jit, 2, frame, jit + 9], 1),
+                ("what an earlier call left", self.code["leaf"], [jit, 2, frame, jit], 0)):
+            with self.subTest(name):
+                registers = [0] * 6 + [frame, top, ip] + [0] * 24
+                stacks, count = self.unwind([(registers, words(*below, *end))])
+                self.assertEqual((stacks[0][-1], count), ("_start", cut))
 
     def test_garbage_neither_crashes_nor_hangs(self):
         rng, top = random.Random(8), 1 << 40
