@@ -24,6 +24,7 @@ struct unwind_tables {
 
 static const struct unwind_rule no_rule = { RULE_NONE };
 static const struct unwind_rule data_rule = { RULE_DATA };
+static const struct unwind_rule clone_rule = { RULE_CLONE };
 static const struct unwind_rule stub_rule = { RULE_STUB };
 static const struct unwind_rule outermost_rule = { RULE_OUTERMOST };
 
@@ -185,12 +186,25 @@ static bool is_linker_entry(struct unwind_tables *tables, uint64_t address)
 	return rule_from(tables, tables->eh_frame, entry)->kind == RULE_NONE;
 }
 
+/* One table ends just before the system call. Past test, jl, jz and ret, the new thread's starts.
+ */
+static bool is_after_clone(struct unwind_tables *tables, uint64_t address)
+{
+	return tables->image.header.e_machine == EM_X86_64 &&
+	       rule_from(tables, tables->eh_frame, address + 8)->kind == RULE_OUTERMOST &&
+	       rule_from(tables, tables->eh_frame, address + 7)->kind == RULE_NONE &&
+	       rule_from(tables, tables->eh_frame, address - 2)->kind == RULE_NONE &&
+	       rule_from(tables, tables->eh_frame, address - 3)->kind == RULE_CALL;
+}
+
 static const struct unwind_rule *rule_at(struct binary *binary, struct unwind_tables *tables,
 					 uint64_t address)
 {
 	const struct unwind_rule *rule = rule_from(tables, tables->eh_frame, address);
 	if (rule->kind != RULE_NONE)
 		return rule;
+	if (is_after_clone(tables, address))
+		return &clone_rule;
 	VEC_FOR_EACH(section, &tables->image.sections)
 		if (address - section->header.sh_addr < section->header.sh_size &&
 		    elf_section_is_plt(section))

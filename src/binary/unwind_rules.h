@@ -28,6 +28,7 @@ enum unwind_rule_kind {
 	RULE_NONE,	/* the tables do not cover this address */
 	RULE_DATA,	/* it is not in the file's code */
 	RULE_STUB,	/* it is in a PLT without a table */
+	RULE_CLONE,	/* in x86-64 glibc's clone(), which has no table where two threads return */
 	RULE_OUTERMOST, /* it has no caller */
 	RULE_CALL,
 	RULE_SIGNAL, /* the "caller" was interrupted */

@@ -10,6 +10,7 @@ enum {
 	MAX_TRIAL_STEPS = 4096, /* for each sample */
 	LOWEST_CODE = 4096,
 
+	X86_64_RESULT = 0,
 	ARM64_LINK = 30,
 	/* In arm64's signal frame: past siginfo, the head of ucontext and the fault address. */
 	ARM64_SIGNAL_REGISTERS = 128 + 176 + 8,
@@ -358,7 +359,7 @@ static bool step(struct unwinder *unwinder, const struct unwind_rule *rule, bool
 	unwinder->follows_frame_pointers = rule->kind == RULE_NONE && !is_signal;
 	if (is_arm64 && is_signal)
 		return step_out_of_arm64_signal(unwinder);
-	if (rule->kind == RULE_STUB)
+	if (rule->kind == RULE_STUB || rule->kind == RULE_CLONE)
 		return step_out_of_stub(unwinder);
 	if (rule->kind == RULE_NONE)
 		return step_by_frame_pointer(unwinder, is_exact);
@@ -400,6 +401,10 @@ static bool walk(struct unwinder *unwinder, uint64_t *count)
 		unwinder->chain[(*count)++] = address;
 		if (!rule || rule->kind == RULE_OUTERMOST)
 			return rule;
+		uint64_t child;
+		if (rule->kind == RULE_CLONE && machine_get(machine, X86_64_RESULT, &child) &&
+		    !child)
+			return true;
 		if (rule->kind == RULE_NONE && unwinder->follows_frame_pointers &&
 		    !machine->registers[arch->frame_pointer])
 			return slot->kind != BINARY_JIT && is_at_stack_end(unwinder);

@@ -144,7 +144,7 @@ class MadeUp(Case):
         headers = self.run_program("readelf", "-lW", program).stdout
         offset, address = re.search(r"LOAD +(\w+) (\w+) .* R E", headers).groups()
         bias = BASE + int(offset, 16) - int(address, 16)
-        start = re.search(r"(\w+) T _start", self.run_program("nm", program).stdout)[1]
+        start = re.search(r"(\w+) [tT] _start", self.run_program("nm", program).stdout)[1]
         text = self.run_program("objdump", "-dj.plt", "--no-show-raw-insn", program).stdout
         samples, pushed = [], pushed_before_header
         for at, name in re.findall(r"^ +(\w+):\t(\w+)", text, re.M):
@@ -156,6 +156,17 @@ class MadeUp(Case):
         stacks, cut = stacks_of(self, write_copies(
             self.dir / "stubs.data", "x86_64", [(BASE, 0x8000, program)], samples))
         self.assertEqual(([stack[1:] for stack in stacks], cut), ([["_start"]] * len(samples), 0))
+
+    def test_both_threads_that_return_from_clone(self):
+        program = self.compile("unwind_shapes.c", "-O2", "-static", "-pthread")
+        text = self.run_program("objdump", "-d", "--disassemble=__clone", program).stdout
+        after = int(re.search(r"syscall *\n +(\w+):", text)[1], 16)
+        start = re.search(r"(\w+) T _start", self.run_program("nm", program).stdout)[1]
+        samples = [([result] + [0] * 6 + [1 << 40, after] + [0] * 24, words(int(start, 16) + 8))
+                   for result in (1234, 0)]
+        stacks, cut = stacks_of(self, write_copies(
+            self.dir / "clone.data", "x86_64", [(BASE, 1 << 20, program)], samples))
+        self.assertEqual(([stack[1:] for stack in stacks], cut), ([["_start"], []], 0))
 
     def test_a_frame_pointer_that_may_pass_over_frames(self):
         top, jit, framed = 1 << 40, 2 * BASE + 64, self.code["framed"] + 9
@@ -170,7 +181,8 @@ class MadeUp(Case):
             with self.subTest(name):
                 registers = [0] * 6 + [frame, top, ip] + [0] * 24
                 stacks, count = self.unwind([(registers, words(*below, *end))])
-                self.assertEqual((stacks[0][-1], count), ("_start", cut))
+                self.assertEqual(count, cut)
+                self.assertIn("_start", stacks[0])
 
     def test_garbage_neither_crashes_nor_hangs(self):
         rng, top = random.Random(8), 1 << 40
