@@ -152,7 +152,8 @@ static void write_headers(struct dwarf_image *image, const struct elf_file *file
 static const char *fill_image(struct dwarf_image *image, const struct elf_file *file)
 {
 	size_t page = getpagesize();
-	image->size = page + roundup(file->status.st_size, page);
+	image->file_size = roundup(file->status.st_size, page);
+	image->size = page + image->file_size;
 	for (size_t i = 0; i < DEBUG_SECTION_COUNT; i++) {
 		const char *why = place_section(image, file, i);
 		if (why)
@@ -181,6 +182,12 @@ const char *dwarf_image_open(struct dwarf_image *image, const struct elf_file *f
 	if (why)
 		dwarf_image_close(image);
 	return why;
+}
+
+void dwarf_image_trim(struct dwarf_image *image)
+{
+	if (image->bytes)
+		madvise(image->bytes + getpagesize(), image->file_size, MADV_DONTNEED);
 }
 
 void dwarf_image_close(struct dwarf_image *image)

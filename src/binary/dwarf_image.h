@@ -32,7 +32,7 @@ struct dwarf_part {
 /* All zeros is closed. */
 struct dwarf_image {
 	uint8_t *bytes; /* a page of headers, the file, and room for what is inflated */
-	size_t size;
+	size_t size, file_size;
 	struct dwarf_part parts[DEBUG_SECTION_COUNT];
 	Elf *elf;
 	Dwarf *dwarf;
@@ -44,4 +44,6 @@ bool elf_file_has_dwarf(const struct elf_file *file);
 const char *dwarf_image_open(struct dwarf_image *image, const struct elf_file *file);
 /* Inflates the section on first use. Empty if it is absent or damaged. */
 struct cursor dwarf_image_section(struct dwarf_image *image, enum dwarf_section section);
+/* Gives back the pages of the file. Those that are read again come from the page cache. */
+void dwarf_image_trim(struct dwarf_image *image);
 void dwarf_image_close(struct dwarf_image *image);

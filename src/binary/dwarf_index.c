@@ -4,8 +4,17 @@
 #include <dwarf.h>
 
 enum {
-	NESTING_MAX = 1000
+	NESTING_MAX = 1000,
+	READS_PER_TRIM = 32,
 };
+
+void dwarf_index_note_read(struct dwarf_index *index)
+{
+	if (++index->reads_since_trim % READS_PER_TRIM)
+		return;
+	dwarf_image_trim(&index->image);
+	dwarf_image_trim(&index->shared);
+}
 
 bool dwarf_index_add_ranges(const struct dwarf_index *index, Dwarf_Die *die, uint64_t value,
 			    struct range_index *out)
@@ -44,6 +53,7 @@ static void add_listed_units(struct dwarf_index *index)
 					from_end(index, offset));
 	}
 	range_index_finish(&index->unit_ranges);
+	dwarf_image_trim(&index->image);
 }
 
 /* clang lists none of its units, and a binary may hold the work of several compilers. */
@@ -63,6 +73,7 @@ static void add_other_units(struct dwarf_index *index)
 		dwarf_index_warn(index, "it is damaged\nBuild it again.");
 	range_index_finish(&index->unit_ranges);
 	index->has_all_units = true;
+	dwarf_image_trim(&index->image);
 }
 
 struct dwarf_unit *dwarf_index_find_unit(struct dwarf_index *index, uint64_t address)
@@ -180,6 +191,7 @@ static void index_calls(struct dwarf_index *index, struct dwarf_unit *unit,
 	free(outer.items);
 	range_index_finish(&function->call_ranges);
 	function->is_indexed = true;
+	dwarf_index_note_read(index);
 }
 
 const struct inline_call *dwarf_unit_find_call(struct dwarf_index *index, struct dwarf_unit *unit,

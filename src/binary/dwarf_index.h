@@ -47,6 +47,7 @@ struct dwarf_index {
 	uint64_t bias;	     /* from the addresses of the binary's symbols to those here */
 	uint64_t code_start; /* linkers move what they discard to 0, or near it */
 
+	unsigned reads_since_trim;
 	bool has_warned, has_all_units;
 	struct range_index unit_ranges; /* to how far before the end of .debug_info the unit is */
 	struct map listed_units;	/* those that .debug_aranges has */
@@ -66,6 +67,9 @@ void dwarf_index_open(struct dwarf_index *index);
 void dwarf_index_warn(struct dwarf_index *index, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The entry above the unit's functions, which for split DWARF is in another file. */
 Dwarf_Die dwarf_unit_root(struct dwarf_index *index, struct dwarf_unit *unit);
+
+/* Call it after reading entries for the first time. Most are never needed again. */
+void dwarf_index_note_read(struct dwarf_index *index);
 
 /* Adds the code that the entry covers. False if there is none. */
 bool dwarf_index_add_ranges(const struct dwarf_index *index, Dwarf_Die *die, uint64_t value,

@@ -150,6 +150,7 @@ const char *inline_call_name(struct binary *binary, const struct inline_call *ca
 	struct inline_call *own = (struct inline_call *)call;
 	pthread_mutex_lock(&binary->dwarf_lock);
 	dwarf_index_spell_name(index, &own->die);
+	dwarf_index_note_read(index);
 	own->name = intern_string(&index->strings, buffer_string(&index->scratch));
 	pthread_mutex_unlock(&binary->dwarf_lock);
 	return call->name;
