@@ -70,11 +70,14 @@ static void describe_frame(struct script_names *names, frame_id id)
 	buffer_add_char(&text, ' ');
 	frame_add_label(&text, frame);
 	described->label = keep_printable(names, &text);
-	buffer_format(&text, " (%s)", frame->binary ? binary_path(frame->binary) : "[unknown]");
-	described->dso = keep_printable(names, &text);
-	buffer_add_text(&text, "  ");
-	buffer_add_text(&text, frame_short_srcline(frame) ?: frame_dso(frame) ?: "");
-	described->line = keep_printable(names, &text);
+	uint32_t first = map_get(&names->frame_by_binary, (uintptr_t)frame->binary);
+	if (first == MAP_ABSENT) {
+		buffer_format(&text, " (%s)",
+			      frame->binary ? binary_path(frame->binary) : "[unknown]");
+		map_put(&names->frame_by_binary, (uintptr_t)frame->binary, id);
+	}
+	described->dso =
+		first == MAP_ABSENT ? keep_printable(names, &text) : names->frames.items[first].dso;
 	described->has_function = frame->has_function;
 	described->function_start = frame->function.start;
 }
@@ -150,15 +153,30 @@ void script_add_place(struct script_names *names, struct buffer *out,
 	}
 }
 
+static void add_line(struct script_names *names, struct buffer *out, frame_id id)
+{
+	struct text_span *line = &names->frames.items[id].line;
+	if (UNLIKELY(!line->size)) {
+		const struct frame *frame = frame_table_at(names->table, id);
+		AUTO(buffer_free) struct buffer text = { 0 };
+		buffer_format(&text, "  %s",
+			      frame_short_srcline(frame)
+				      ?: frame_is_inlined(frame) ? "??:0"
+								 : frame_dso(frame));
+		*line = keep_printable(names, &text);
+	}
+	buffer_add_char(out, '\n');
+	add_span(names, out, *line);
+}
+
 /* As in perf, code without a line is "binary[address]", and unmapped code gets nothing. */
-void script_add_srcline(const struct script_names *names, struct buffer *out,
+void script_add_srcline(struct script_names *names, struct buffer *out,
 			const struct location *location)
 {
 	const struct frame *frame = frame_table_at(names->table, location->frame);
 	if (!frame->binary)
 		return;
-	buffer_add_char(out, '\n');
-	add_span(names, out, names->frames.items[location->frame].line);
+	add_line(names, out, location->frame);
 	if (frame->srcline)
 		return;
 	uint64_t address = location->offset;
@@ -181,14 +199,8 @@ void script_add_inlined(struct script_names *names, struct buffer *out,
 		if (fields & SCRIPT_SYMOFF && real.has_function)
 			add_offset(out, location->offset - real.function_start);
 	}
-	if (UNLIKELY(fields & SCRIPT_SRCLINE)) {
-		bool has_line = frame_table_at(names->table, inlined)->srcline;
-		buffer_add_char(out, '\n');
-		if (has_line)
-			add_span(names, out, frame->line);
-		else
-			buffer_add_text(out, "  ??:0");
-	}
+	if (UNLIKELY(fields & SCRIPT_SRCLINE))
+		add_line(names, out, inlined);
 	buffer_add(out, mark, sizeof(mark) - 1);
 }
 
@@ -198,4 +210,5 @@ void script_names_free(struct script_names *names)
 	VEC_FREE(&names->frames);
 	VEC_FREE(&names->comms);
 	map_free(&names->comm_by_address);
+	map_free(&names->frame_by_binary);
 }

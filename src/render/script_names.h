@@ -11,7 +11,7 @@ struct text_span {
 struct frame_text {
 	struct text_span label; /* " name"; its size is 0 until it is made */
 	struct text_span dso;	/* " (path)" */
-	struct text_span line;	/* "  FILE:LINE", or else "  binary" */
+	struct text_span line;	/* "  FILE:LINE", or else "  binary"; made when wanted */
 	bool has_function;
 	uint64_t function_start;
 };
@@ -23,6 +23,7 @@ struct script_names {
 	VEC(struct frame_text) frames; /* by frame_id */
 	VEC(struct text_span) comms;
 	struct map comm_by_address;
+	struct map frame_by_binary; /* the first, whose `dso` the others share */
 };
 
 /* Right-aligned in `width` bytes. A thread that was never named is ":TID". */
@@ -34,7 +35,7 @@ void script_add_place(struct script_names *names, struct buffer *out,
 		      const struct location *location, uint32_t fields);
 
 /* Adds a line break and the source line, for a location that script_add_place() has seen. */
-void script_add_srcline(const struct script_names *names, struct buffer *out,
+void script_add_srcline(struct script_names *names, struct buffer *out,
 			const struct location *location);
 
 /* Adds in perf's way the place, line and mark of a frame that is inlined at `location`. */
