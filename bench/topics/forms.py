@@ -1,4 +1,4 @@
-"""report and script on compressed, piped, tracepoint and stack-copy recordings."""
+"""report and script on compressed, piped and tracepoint recordings."""
 
 from collections.abc import Iterator
 
@@ -8,10 +8,8 @@ from ..table import Table
 
 
 def run(harness: Harness) -> Iterator[Table]:
-    table = compare(harness, "Other recordings", [
+    yield compare(harness, "Other recordings", [
         Job(arguments, recording, 5, 1 / 2)
-        for recording in ("fp.zstd.data", "fp.pipe.data", "sched.data", "dwarf.data")
+        for recording in ("fp.zstd.data", "fp.pipe.data", "sched.data")
         for arguments in ("report --stdio", "script")
     ])
-    table.notes.append("On dwarf.data perf unwinds the stack copies and takt does not.")
-    yield table

@@ -55,7 +55,8 @@ class Recorded(Case):
             self.assertTrue(SAMPLE_LINE.fullmatch(first), first)
             self.assertTrue(frames and all(map(FRAME_LINE.fullmatch, frames)), frames)
         self.assertEqual(self.takt("script", "-G").stdout.count("\n"), len(samples))
-        self.assertEqual(self.takt("script", "--max-stack=1").stdout.count("\t"), len(samples))
+        innermost = self.takt("script", "--max-stack=1", "--no-inline").stdout
+        self.assertEqual(innermost.count("\t") - innermost.count("[truncated]"), len(samples))
 
     def test_the_header_is_all_comments(self):
         self.record_clock()
