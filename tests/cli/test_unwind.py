@@ -99,10 +99,10 @@ class Shapes(Case):
 
     def test_stacks_that_lack_frames_count_as_cut(self):
         program = self.build()
-        for shape in "frameless", "altstack":
+        for shape, caller in ("frameless", "bare"), ("altstack", "middle"):
             with self.subTest(shape):
                 stacks, cut = self.record(program, shape)
-                lacking = sum("leaf" in stack and "middle" not in stack for stack in stacks)
+                lacking = sum("leaf" in stack and caller not in stack for stack in stacks)
                 self.assertGreater(lacking, 10)
                 self.assertGreaterEqual(cut, lacking)
 

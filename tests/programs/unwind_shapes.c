@@ -48,6 +48,13 @@ __asm__(".text\n"
 	"frameless: push %rax; call leaf; pop %rax; ret\n"
 	".size frameless, . - frameless\n");
 
+/* It needs no register, so the frame pointer stays main's. */
+FRAME void bare(void)
+{
+	for (sink = 0; sink < 100000000;)
+		frameless();
+}
+
 FRAME void middle(const char *shape)
 {
 	struct timespec now;
@@ -66,8 +73,6 @@ FRAME void middle(const char *shape)
 			sink += (long)function(i);
 	} else if (strcmp(shape, "framed") == 0) {
 		framed();
-	} else if (strcmp(shape, "frameless") == 0) {
-		frameless();
 	} else {
 		(void)raise(SIGUSR1);
 	}
@@ -96,7 +101,10 @@ int main(int argc, char **argv)
 		return pthread_create(&thread, NULL, outer, "calls") || pthread_join(thread, NULL);
 	/* This makes main keep a frame pointer, which a guess further in would land on. */
 	sink = (long)__builtin_frame_address(0);
-	outer(argv[1]);
+	if (strcmp(argv[1], "frameless") == 0)
+		bare();
+	else
+		outer(argv[1]);
 	sink++;
 	return 0;
 }
