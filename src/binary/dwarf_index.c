@@ -5,7 +5,7 @@
 
 enum {
 	NESTING_MAX = 1000,
-	READS_PER_TRIM = 32,
+	READS_PER_TRIM = 8,
 };
 
 void dwarf_index_note_read(struct dwarf_index *index)
@@ -183,6 +183,11 @@ static void index_calls(struct dwarf_index *index, struct dwarf_unit *unit,
 		dwarf_index_add_ranges(index, &walk.die, function->calls.count,
 				       &function->call_ranges);
 		VEC_PUSH(&function->calls, (struct inline_call){ .unit = unit, .die = walk.die });
+	}
+	if (outer.count) {
+		function->calls.items =
+			xrealloc(function->calls.items, outer.count, sizeof(struct inline_call));
+		function->calls.capacity = outer.count;
 	}
 	/* Only now have the calls stopped moving. */
 	for (size_t i = 0; i < outer.count; i++)
