@@ -28,6 +28,7 @@ static void free_binary(struct binary *binary)
 	symbol_table_free(&binary->plt);
 	symbol_table_free(&binary->unwind_ranges);
 	free(binary->segments.items);
+	free(binary->jit_names.items);
 	map_free(&binary->name_numbers);
 	free(binary->names.items);
 	arena_free(&binary->name_storage);
@@ -45,6 +46,7 @@ void binary_set_free(struct binary_set *set)
 	VEC_FOR_EACH(binary, &set->binaries)
 		free_binary(*binary);
 	free(set->binaries.items);
+	downloads_free(set->downloads);
 	intern_free(&set->keys);
 	arena_free(&set->strings);
 	free(set);
@@ -316,6 +318,12 @@ static bool spell_name(const struct binary *binary, uint32_t id, bool demangle, 
 	const struct symbol_table *table = binary->functions;
 	if (id >= table->symbols.count) {
 		id -= table->symbols.count;
+		if (id < binary->jit_names.count) {
+			const char *name = binary->jit_names.items[id].name;
+			out->size = 0;
+			buffer_add(out, name, strlen(name) + 1);
+			return true;
+		}
 		table = &binary->plt;
 	}
 	if (id >= table->symbols.count)

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/build_id.h"
+#include "base/jit_name.h"
 #include "base/warnings.h"
 
 /* Each kind says what an `offset` into it means. */
@@ -26,7 +27,7 @@ struct binary_ref {
 	struct build_id id;
 	uint32_t major, minor;
 	uint64_t inode, inode_generation;
-	uint32_t pid;		 /* BINARY_JIT */
+	uint32_t pid;		 /* BINARY_JIT; for a file, a process that mapped it */
 	bool is_32_bit;		 /* BINARY_VDSO: it was mapped below 4 GiB */
 	const char *anchor_name; /* BINARY_KERNEL: "_text" or "_stext" */
 	uint64_t anchor;	 /* the run-time address of that symbol, or of a module's start */
@@ -36,6 +37,7 @@ struct binary_options {
 	/* From the user. */
 	const char *symfs, *vmlinux, *kallsyms;
 	bool keep_mangled;
+	bool may_download; /* from the servers in $DEBUGINFOD_URLS; never while recording */
 
 	/* From the recording; NULL or 0 when unknown. */
 	const char *hostname, *os_release, *arch;
@@ -84,6 +86,12 @@ struct function {
 
 /* Finds the function that holds `offset`. Returns false if none is known to. */
 bool binary_find_function(struct binary *binary, uint64_t offset, struct function *out);
+
+/* The same at a sample's time, which matters where generated code took the place of other code. */
+bool binary_find_function_at(struct binary *binary, uint64_t offset, uint64_t moment,
+			     struct function *out);
+/* Before the first look-up, and not thread-safe. Its text must outlive the set. */
+void binary_add_jit_name(struct binary *binary, const struct jit_name *name);
 
 /* Demangled on first use, and valid as long as the set. NULL for a function without a name. */
 const char *binary_function_name(struct binary *binary, uint32_t id);

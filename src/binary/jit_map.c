@@ -1,4 +1,6 @@
 /* /tmp/perf-PID.map, to which a JIT compiler appends "START SIZE name" for each function. */
+#include "binary/jit_map.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,50 +8,35 @@
 #include "base/lines.h"
 #include "binary/loading.h"
 
-enum {
-	MAP_SIZE_MAX = 1 << 30
-};
-
-/* Anyone can write to /tmp, so only someone with a part in the recording is believed. */
-static bool is_trusted_owner(const struct binary *binary, uid_t owner)
+bool jit_map_trusts(uid_t owner, uid_t user_of_process)
 {
 	const char *sudo_user = getenv("SUDO_UID");
-	AUTO_FREE char *process = xasprintf("/proc/%u", binary->ref.pid);
-	struct stat status;
-	return owner == 0 || owner == geteuid() || owner == binary->set->options.recording_owner ||
-	       (sudo_user && owner == strtoul(sudo_user, NULL, 10)) ||
-	       (stat(process, &status) == 0 && owner == status.st_uid);
+	return owner == 0 || owner == geteuid() || owner == user_of_process ||
+	       (sudo_user && owner == strtoul(sudo_user, NULL, 10));
 }
 
-/* Then it is the recorded process, which may write its map on request, as with jcmd. */
-static bool has_run_since(uint32_t pid, int64_t time)
+bool jit_map_parse_line(char *line, struct jit_name *out)
 {
-	enum {
-		FIELDS_TO_START_TIME = 20 /* counted from the name, in proc(5) */
-	};
-	AUTO_FREE char *path = xasprintf("/proc/%u/stat", pid);
-	AUTO(buffer_free) struct buffer line = { 0 };
-	const char *field =
-		file_read(path, 4096, &line) ? strrchr(buffer_string(&line), ')') : NULL;
-	for (unsigned i = 0; field && i < FIELDS_TO_START_TIME; i++)
-		field = strchr(field + 1, ' ');
-	/* The time of boot is known only to within a second. */
-	return field &&
-	       time_of_boot() + strtoll(field, NULL, 10) / sysconf(_SC_CLK_TCK) <= time + 1;
+	if (!lines_take_hex(&line, &out->start) || !lines_take_hex(&line, &out->size))
+		return false;
+	out->name = line;
+	return out->size && *line;
 }
 
-/* Why the map cannot be that of the recorded process, or NULL. */
-static const char *doubt(const struct binary *binary, const struct statx *status)
+/* Why the map cannot be that of the recorded process, or NULL. `living` is NULL if it ended. */
+static const char *doubt(const struct binary *binary, const struct statx *status,
+			 const struct process_facts *living)
 {
 	const struct binary_options *options = &binary->set->options;
-	if (!is_trusted_owner(binary, status->stx_uid))
+	if (status->stx_uid != options->recording_owner &&
+	    !jit_map_trusts(status->stx_uid, living ? living->user : 0))
 		return "it belongs to another user\nIf you trust it, make it yours with chown.";
 	if (!recorded_on_this_host(options))
 		return "the recording is from another machine\n"
 		       "Give --symfs a folder that has that machine's map under this path.";
 	bool is_later = options->written_at && (status->stx_mask & STATX_BTIME) &&
 			status->stx_btime.tv_sec > options->written_at &&
-			!has_run_since(binary->ref.pid, options->written_at);
+			!living; /* it may write its map on request, as with jcmd */
 	bool is_earlier = recorded_since_boot(options) && status->stx_mtime.tv_sec < time_of_boot();
 	if (is_later || is_earlier)
 		return "by its dates it may be from another process with the same id\n"
@@ -59,11 +46,10 @@ static const char *doubt(const struct binary *binary, const struct statx *status
 
 static void parse_line(char *line, struct symbol_table *out)
 {
-	uint64_t start;
-	uint64_t size;
-	if (lines_take_hex(&line, &start) && lines_take_hex(&line, &size) && size && *line &&
-	    out->symbols.count < SYMBOL_COUNT_MAX)
-		symbol_table_add(out, start, size, symbol_table_add_name(out, line, strlen(line)));
+	struct jit_name parsed;
+	if (jit_map_parse_line(line, &parsed) && out->symbols.count < SYMBOL_COUNT_MAX)
+		symbol_table_add(out, parsed.start, parsed.size,
+				 symbol_table_add_name(out, parsed.name, strlen(parsed.name)));
 }
 
 /* The first stretch from `at` on that no line has claimed. */
@@ -113,39 +99,61 @@ static void settle_overlaps(struct symbol_table *table)
 	}
 }
 
-enum binary_state load_jit_map(struct binary *binary)
+static const char *read_map(struct binary *binary, const char *path)
 {
-	AUTO_FREE char *given =
-		xasprintf("%s%s", binary->set->options.symfs ?: "", binary->ref.path);
-	bool is_given = binary->set->options.symfs && access(given, F_OK) == 0;
-	const char *path = is_given ? given : binary->ref.path;
-	struct statx status;
-	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status) !=
-	    0)
-		return binary_give_up(binary, BINARY_MISSING,
-				      "the process ran generated code, and left no such map\n"
-				      "Run node with --perf-basic-prof, java with "
-				      "-XX:+DumpPerfMapAtExit, or python with -X perf.");
-	const char *why = is_given ? NULL : doubt(binary, &status);
-	if (why)
-		return binary_give_up(binary, BINARY_MISMATCHED, "%s", why);
 	AUTO(buffer_free) struct buffer content = { 0 };
-	if (!file_read(path, MAP_SIZE_MAX, &content))
-		return binary_give_up(binary, BINARY_MISSING, "cannot read it: %s",
-				      strerror(errno));
+	if (!file_read(path, JIT_MAP_SIZE_MAX, &content))
+		return errno == EACCES ? "this user may not read it\nRun takt as a user who may."
+				       : strerror(errno);
 
 	struct symbol_table *table = &binary->own.table;
 	char *rest = lines_start(buffer_string(&content));
 	for (char *line; (line = lines_next(&rest));)
 		parse_line(line, table);
 	if (content.size && !table->symbols.count)
-		return binary_give_up(
-			binary, BINARY_MISSING,
-			"it has no line of the form \"START SIZE name\"\n"
-			"It must be UTF-8, with hexadecimal numbers and spaces between.");
+		return "it has no line of the form \"START SIZE name\"\n"
+		       "It must be UTF-8, with hexadecimal numbers and spaces between.";
 	buffer_free(&content);
 	settle_overlaps(table);
 	symbol_table_finish(table);
 	VEC_PUSH(&binary->segments, (struct segment){ .size = UINT64_MAX });
-	return BINARY_READ;
+	return NULL;
+}
+
+/* Returns why there is none, or NULL. */
+static const char *find_map(struct binary *binary, enum binary_state *state)
+{
+	const char *symfs = binary->set->options.symfs;
+	AUTO_FREE char *given = xasprintf("%s%s", symfs ?: "", binary->ref.path);
+	if (symfs && access(given, F_OK) == 0)
+		return read_map(binary, given);
+	struct process_facts facts;
+	bool lives = binary_process_lives(binary, &facts);
+	/* Once the process has ended, the recording has all that was to be had. */
+	if (!lives && binary->jit_names.count)
+		return NULL;
+	AUTO_CLOSE int tmp = lives ? process_open_tmp(binary->ref.pid) : -1;
+	AUTO_FREE char *inner =
+		tmp < 0 ? NULL : xasprintf("/proc/self/fd/%d/perf-%u.map", tmp, facts.inner_pid);
+	/* People also copy a container's map out, under its outer pid. */
+	const char *path = inner && access(inner, F_OK) == 0 ? inner : binary->ref.path;
+	struct statx status;
+	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status))
+		return "the process ran generated code, and left no such map\n"
+		       "Run node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions "
+		       "-XX:+DumpPerfMapAtExit, or python with -X perf. "
+		       "For a JVM that still runs: jcmd PID Compiler.perfmap";
+	const char *why = doubt(binary, &status, lives ? &facts : NULL);
+	if (why)
+		*state = BINARY_MISMATCHED;
+	return why ?: read_map(binary, path);
+}
+
+enum binary_state load_jit_map(struct binary *binary)
+{
+	enum binary_state state = BINARY_MISSING;
+	const char *why = find_map(binary, &state);
+	sort_jit_names(binary);
+	return why && !binary->jit_names.count ? binary_give_up(binary, state, "%s", why)
+					       : BINARY_READ;
 }

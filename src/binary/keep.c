@@ -10,6 +10,7 @@
 #include "binary/cache.h"
 #include "binary/debug_file.h"
 #include "binary/identity.h"
+#include "binary/process.h"
 
 struct original {
 	const struct elf_file *file;
@@ -74,7 +75,18 @@ static struct error *keep_binary(const struct elf_file *file, const char *path,
 	return error_context(keep_copy(name, file, id), "cannot keep a copy of %s", path);
 }
 
-struct error *keep_file(int fd, const char *path, const struct build_id *id)
+int open_debug_file_in_process(uint32_t pid, int fd, const char *path)
+{
+	AUTO(elf_file_close) struct elf_file file = { 0 };
+	AUTO(elf_file_close) struct elf_file debug = { 0 };
+	AUTO_FREE char *root = xasprintf("/proc/%u/root", pid);
+	bool is_found = process_has_own_files(pid) &&
+			elf_file_adopt(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0)) &&
+			open_installed_debug_file(root, path, &file, &debug);
+	return is_found ? fcntl(debug.fd, F_DUPFD_CLOEXEC, 0) : -1;
+}
+
+struct error *keep_file(int fd, int debug_fd, const char *path, const struct build_id *id)
 {
 	AUTO(elf_file_close) struct elf_file file = { 0 };
 	if (!elf_file_adopt(&file, fcntl(fd, F_DUPFD_CLOEXEC, 0)))
@@ -84,7 +96,9 @@ struct error *keep_file(int fd, const char *path, const struct build_id *id)
 	AUTO_FREE char *name = cache_debug_name(id);
 	AUTO_CLOSE int kept = cache_open(name);
 	AUTO(elf_file_close) struct elf_file debug = { 0 };
-	if (kept >= 0 || !open_installed_debug_file("", path, &file, &debug))
+	if (kept >= 0 ||
+	    !(debug_fd >= 0 ? elf_file_adopt(&debug, fcntl(debug_fd, F_DUPFD_CLOEXEC, 0))
+			    : open_installed_debug_file("", path, &file, &debug)))
 		return NULL;
 	return error_context(keep_copy(name, &debug, NULL), "cannot keep the debug file of %s",
 			     path);

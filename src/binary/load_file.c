@@ -5,6 +5,7 @@
 #include <sys/ioctl.h>
 
 #include "binary/debug_file.h"
+#include "binary/dwarf_image.h"
 #include "binary/elf_functions.h"
 #include "binary/identity.h"
 #include "binary/loading.h"
@@ -67,10 +68,7 @@ static const char *doubt_by_dates(const struct binary *binary, const struct elf_
 	       "If it is still the same build, say so with: --symfs /";
 }
 
-/*
- * Devices are not compared, nor an inode's high bits: on btrfs and overlayfs stat() and the
- * recording give different ones for the same file.
- */
+/* An inode's high bits are not compared: on overlayfs stat() and the recording differ in them. */
 static const char *doubt_by_evidence(const struct binary *binary, const struct elf_file *file)
 {
 	const struct binary_options *options = &binary->set->options;
@@ -89,6 +87,8 @@ static const char *doubt_by_evidence(const struct binary *binary, const struct e
 		return "it was recorded on another machine, without a build id";
 	if ((ref->inode ? (uint32_t)ref->inode != (uint32_t)file->status.st_ino
 			: ends_with(ref->path, DELETED)) ||
+	    (!has_generation && recorded_since_boot(options) &&
+	     !may_be_on_device(file->fd, ref->major, ref->minor)) ||
 	    (has_generation && (uint32_t)generation != (uint32_t)ref->inode_generation))
 		return "the file here is not the one that was recorded";
 	return NULL;
@@ -140,9 +140,40 @@ static const char *explain_errno(void)
 	return errno == EINVAL ? "it is not a regular file" : strerror(errno);
 }
 
+bool binary_process_lives(const struct binary *binary, struct process_facts *out)
+{
+	const struct binary_options *options = &binary->set->options;
+	return binary->ref.pid && recorded_on_this_host(options) &&
+	       process_read_facts(binary->ref.pid, out) &&
+	       (!options->written_at || out->started_ns / 1000000000 <= options->written_at);
+}
+
+/* The way into the container that mapped the file, while it runs, or NULL. */
+static char *own_root(const struct binary *binary)
+{
+	struct process_facts facts;
+	bool has_root = binary->ref.kind == BINARY_FILE && process_has_own_files(binary->ref.pid) &&
+			binary_process_lives(binary, &facts);
+	return has_root ? xasprintf("/proc/%u/root", binary->ref.pid) : NULL;
+}
+
+static bool open_in_own_root(const struct binary *binary, struct elf_file *out)
+{
+	AUTO_FREE char *root = own_root(binary);
+	if (!root || binary->set->options.symfs)
+		return false;
+	AUTO_FREE char *path = xasprintf("%s/%s", root, binary->ref.path);
+	if (elf_file_open(out, path) && !doubt(binary, out))
+		return true;
+	elf_file_close(out);
+	return false;
+}
+
 enum binary_state binary_open_image(struct binary *binary, struct elf_file *out, const char **why)
 {
 	enum binary_state state = BINARY_MISSING;
+	if (open_in_own_root(binary, out))
+		return BINARY_READ;
 	if (open_in_place(binary, out)) {
 		*why = doubt(binary, out);
 		if (!*why)
@@ -152,15 +183,30 @@ enum binary_state binary_open_image(struct binary *binary, struct elf_file *out,
 	} else {
 		*why = explain_errno();
 	}
-	return binary->ref.id.size && open_kept_binary(&binary->ref.id, out) ? BINARY_READ : state;
+	const struct build_id *id = &binary->ref.id;
+	bool is_found = id->size && (open_kept_binary(id, out) ||
+				     (binary->ref.kind == BINARY_FILE &&
+				      download_file(binary->set, id, DOWNLOAD_BINARY, out)));
+	return is_found ? BINARY_READ : state;
 }
 
 bool binary_open_debug_file(const struct binary *binary, const struct elf_file *image,
 			    struct elf_file *out)
 {
 	AUTO_FREE char *path = undeleted_path(binary);
-	return open_installed_debug_file(binary->set->options.symfs ?: "", path, image, out) ||
-	       open_kept_debug_file(binary->ref.id.size ? &binary->ref.id : &image->id, out);
+	AUTO_FREE char *root = own_root(binary);
+	bool is_here =
+		open_installed_debug_file(binary->set->options.symfs ?: "", path, image, out) ||
+		(root && open_installed_debug_file(root, path, image, out)) ||
+		open_kept_debug_file(binary->ref.id.size ? &binary->ref.id : &image->id, out);
+	struct elf_file fetched = { 0 };
+	if ((is_here && elf_file_has_dwarf(out)) ||
+	    !download_file(binary->set, &image->id, DOWNLOAD_DEBUG_FILE, &fetched))
+		return is_here;
+	if (is_here)
+		elf_file_close(out);
+	*out = fetched;
+	return true;
 }
 
 /* `strip` can leave a table of only the global symbols, or of a chosen few. */

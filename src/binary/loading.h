@@ -5,6 +5,7 @@
 #include "binary/binary.h"
 #include "binary/elf_file.h"
 #include "binary/kallsyms.h"
+#include "binary/process.h"
 
 struct segment {
 	uint64_t offset, size, address;
@@ -22,6 +23,7 @@ struct binary {
 	struct kallsyms own;		      /* beyond the table, only a kernel fills it */
 	VEC(struct segment) segments;	      /* from offsets to the addresses in the tables */
 	bool is_stripped;		      /* the table lacks some functions */
+	VEC(struct jit_name) jit_names;	      /* from the recording; their ids follow the table's */
 
 	/* Read at the first address that `functions` cannot answer for. */
 	atomic_bool has_fallbacks;
@@ -49,6 +51,8 @@ struct binary_set {
 	atomic_int spare_descriptors;
 	atomic_uint warning_counts[BINARY_MISMATCHED + 1];
 	atomic_uint dwarf_warning_count;
+	pthread_mutex_t download_lock;
+	struct downloads *downloads; /* NULL until the first */
 };
 
 /* Reads the binary unless that was done. */
@@ -71,6 +75,20 @@ enum binary_state load_kernel(struct binary *kernel);
 enum binary_state load_module(struct binary *binary);
 enum binary_state load_jit_map(struct binary *binary);
 void load_file_fallbacks(struct binary *binary);
+void sort_jit_names(struct binary *binary);
+
+/* Whether `ref.pid` is still the process that was recorded. */
+bool binary_process_lives(const struct binary *binary, struct process_facts *out);
+
+enum download {
+	DOWNLOAD_BINARY,
+	DOWNLOAD_DEBUG_FILE
+};
+
+/* False unless downloads are allowed and a server has that very build. */
+bool download_file(struct binary_set *set, const struct build_id *id, enum download what,
+		   struct elf_file *out);
+void downloads_free(struct downloads *downloads);
 
 /* Finds the ELF file that was mapped, for a binary that is a file, a module or the vDSO. */
 enum binary_state binary_open_image(struct binary *binary, struct elf_file *out, const char **why);

@@ -5,6 +5,7 @@ core_sources += files(
   'code_image.c',
   'code_names.c',
   'debug_file.c',
+  'debuginfod.c',
   'decode_arm64.c',
   'decode_x86.c',
   'decoder.c',
@@ -20,12 +21,14 @@ core_sources += files(
   'evidence.c',
   'identity.c',
   'jit_map.c',
+  'jit_names.c',
   'kallsyms.c',
   'keep.c',
   'linkage.c',
   'load_file.c',
   'load_kernel.c',
   'plt.c',
+  'process.c',
   'range_index.c',
   'running_kernel.c',
   'source.c',
@@ -43,6 +46,6 @@ core_dependencies += [
 ]
 
 # These are loaded when they are needed, so only their headers count here.
-foreach header : ['Zydis/Zydis.h', 'capstone/capstone.h']
+foreach header : ['Zydis/Zydis.h', 'capstone/capstone.h', 'elfutils/debuginfod.h']
   cc.has_header(header, required: true)
 endforeach

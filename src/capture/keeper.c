@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "binary/keep.h"
+#include "binary/process.h"
 #include "perfdata/writer_records.h"
 
 enum {
@@ -39,6 +40,7 @@ struct keeper {
 	file_list identified; /* the copying lane's */
 	pthread_mutex_t notes_lock;
 	struct buffer notes;
+	struct jit_follower *jit;
 };
 
 static void *run_lane(void *argument)
@@ -84,7 +86,6 @@ static void lane_finish(struct lane *lane)
 	VEC_FREE(&lane->jobs);
 }
 
-/* Devices are not compared, since stat() gives others than the mapping on btrfs and overlayfs. */
 static bool open_if_same(struct mapped_file *file, const char *path, time_t or_unchanged_since)
 {
 	struct stat status;
@@ -94,7 +95,9 @@ static bool open_if_same(struct mapped_file *file, const char *path, time_t or_u
 		return false;
 	file->modified_when_opened = status.st_mtim;
 	if (file->id.size ? identify_file(file->fd, &id) && build_id_equal(&id, &file->id)
-			  : status.st_ino == file->inode || status.st_ctime < or_unchanged_since)
+			  : (status.st_ino == file->inode &&
+			     may_be_on_device(file->fd, file->major, file->minor)) ||
+				    status.st_ctime < or_unchanged_since)
 		return true;
 	close_descriptor_at(&file->fd);
 	return false;
@@ -106,10 +109,19 @@ static bool open_mapped(const struct keeper *keeper, struct mapped_file *file)
 	AUTO_FREE char *program = xasprintf("/proc/%u/exe", file->pid);
 	AUTO_FREE char *mapping = xasprintf("/proc/%u/map_files/%" PRIx64 "-%" PRIx64, file->pid,
 					    file->start, file->end);
+	/* A process that is gone already most likely shared its container with its parent. */
+	AUTO_FREE char *in_parents_root = xasprintf("/proc/%u/root%s", file->parent, file->path);
 	/* The last is for overlayfs on older kernels, where even the inode numbers differ. */
-	return open_if_same(file, in_its_root, 0) || open_if_same(file, file->path, 0) ||
-	       open_if_same(file, mapping, 0) || open_if_same(file, program, 0) ||
-	       open_if_same(file, in_its_root, keeper->began);
+	bool is_open = open_if_same(file, in_its_root, 0) || open_if_same(file, file->path, 0) ||
+		       open_if_same(file, mapping, 0) || open_if_same(file, program, 0) ||
+		       open_if_same(file, in_parents_root, 0) ||
+		       open_if_same(file, in_its_root, keeper->began);
+	if (!is_open)
+		return false;
+	/* Now, because a container's files go with its last process. */
+	uint32_t witness = process_has_own_files(file->pid) ? file->pid : file->parent;
+	file->debug_fd = open_debug_file_in_process(witness, file->fd, file->path);
+	return true;
 }
 
 static void do_opening(struct keeper *keeper, struct job job)
@@ -163,7 +175,7 @@ static struct error *copy_file(struct keeper *keeper, struct mapped_file *file)
 	}
 	VEC_PUSH(&keeper->identified, file);
 	if (is_there)
-		return keep_file(file->fd, file->path, &file->id);
+		return keep_file(file->fd, file->debug_fd, file->path, &file->id);
 	/* These are never files that could have been kept. */
 	if (strncmp(file->path, "/memfd:", 7) == 0 || strncmp(file->path, "/dev/zero", 9) == 0)
 		return NULL;
@@ -184,6 +196,12 @@ static struct error *copy_kernel_symbols(struct keeper *keeper)
 	return NULL;
 }
 
+static void close_file(struct mapped_file *file)
+{
+	close_descriptor_at(&file->fd);
+	close_descriptor_at(&file->debug_fd);
+}
+
 static void do_copying(struct keeper *keeper, struct job job)
 {
 	struct error *error = job.file->kind == MAPPED_KERNEL ? copy_kernel_symbols(keeper)
@@ -192,7 +210,7 @@ static void do_copying(struct keeper *keeper, struct job job)
 	if (error)
 		warnings_add(keeper->warnings, "no copy was kept for symbols: %s", error->message);
 	error_free(error);
-	close_descriptor_at(&job.file->fd);
+	close_file(job.file);
 }
 
 struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings)
@@ -201,8 +219,9 @@ struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings)
 	struct rlimit descriptors = { 0 };
 	getrlimit(RLIMIT_NOFILE, &descriptors);
 	rlim_t needed = busy_descriptors + SPARE_DESCRIPTORS;
-	keeper->most_held = descriptors.rlim_cur > needed ? (descriptors.rlim_cur - needed) / 2 : 0;
+	keeper->most_held = descriptors.rlim_cur > needed ? (descriptors.rlim_cur - needed) / 3 : 0;
 	keeper->warnings = warnings;
+	keeper->jit = jit_follower_new(warnings);
 	keeper->began = time(NULL);
 	keeper->opening = (struct lane){ keeper, do_opening };
 	keeper->copying = (struct lane){ keeper, do_copying };
@@ -211,7 +230,7 @@ struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings)
 
 void keeper_hold(struct keeper *keeper, struct mapped_file *file)
 {
-	file->fd = -1;
+	file->fd = file->debug_fd = -1;
 	lane_add(&keeper->opening, (struct job){ file, false });
 }
 
@@ -220,8 +239,14 @@ void keeper_keep(struct keeper *keeper, struct mapped_file *file)
 	lane_add(&keeper->opening, (struct job){ file, true });
 }
 
+struct jit_follower *keeper_jit_follower(struct keeper *keeper)
+{
+	return keeper->jit;
+}
+
 void keeper_take_notes(struct keeper *keeper, struct buffer *out)
 {
+	jit_follower_take_notes(keeper->jit, out);
 	pthread_mutex_lock(&keeper->notes_lock);
 	buffer_add(out, keeper->notes.data, keeper->notes.size);
 	keeper->notes.size = 0;
@@ -236,6 +261,7 @@ static int compare_paths(const void *a, const void *b)
 
 void keeper_finish(struct keeper *keeper, struct buffer *build_ids)
 {
+	jit_follower_finish(keeper->jit);
 	lane_finish(&keeper->opening);
 	lane_finish(&keeper->copying);
 	VEC_SORT(&keeper->identified, compare_paths);
@@ -257,7 +283,8 @@ void keeper_free(struct keeper *keeper)
 	lane_finish(&keeper->opening);
 	lane_finish(&keeper->copying);
 	VEC_FOR_EACH(file, &keeper->held)
-		close_descriptor_at(&(*file)->fd);
+		close_file(*file);
+	jit_follower_free(keeper->jit);
 	VEC_FREE(&keeper->held);
 	VEC_FREE(&keeper->identified);
 	buffer_free(&keeper->notes);

@@ -10,6 +10,7 @@
 #include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/warnings.h"
+#include "capture/jit_follower.h"
 
 enum mapped_kind {
 	MAPPED_FILE,
@@ -24,7 +25,7 @@ struct mapped_file {
 	struct build_id id; /* or, if its size is 0, these: */
 	uint32_t major, minor;
 	uint64_t inode;
-	uint32_t pid;
+	uint32_t pid, parent;
 	uint64_t start, end, time;
 
 	/* The caller's. */
@@ -32,7 +33,7 @@ struct mapped_file {
 	struct timespec modified;
 
 	/* The keeper's. */
-	int fd;
+	int fd, debug_fd;
 	struct timespec modified_when_opened;
 };
 
@@ -45,6 +46,8 @@ NEVER_NULL /* `busy_descriptors` is the number that the events take. */
 void keeper_hold(struct keeper *keeper, struct mapped_file *file);
 /* Once for each file, after keeper_hold(). */
 void keeper_keep(struct keeper *keeper, struct mapped_file *file);
+/* Its notes come with the keeper's. */
+struct jit_follower *keeper_jit_follower(struct keeper *keeper);
 /* Moves the notes that are ready to the end of `out`. */
 void keeper_take_notes(struct keeper *keeper, struct buffer *out);
 /* Waits for the copies. Adds a RECORD_BUILD_ID for each path that had a single build. */

@@ -4,6 +4,7 @@ core_sources += files(
   'counting.c',
   'destination.c',
   'doctor.c',
+  'jit_follower.c',
   'keeper.c',
   'launch.c',
   'open.c',

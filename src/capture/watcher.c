@@ -5,21 +5,24 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "perfdata/format.h"
 
 enum {
-	PAGE_BITS = 12, /* no mapping starts or ends within such a page */
 	RECENT_SPOTS = 2048,
 	MOST_ANCESTORS = 64, /* reused pids can form a loop */
 };
 
 struct span {
 	uint64_t start, end;
-	struct mapped_file *file;
+	struct mapped_file *file; /* or, for generated code: */
+	struct jit_process *jit;
 };
 
 struct process {
 	uint32_t parent; /* a pid, or 0 */
 	VEC(struct span) spans;
+	struct jit_process *jit;
+	struct map jit_pages; /* the sampled ones */
 };
 
 /* A page of a process in which a sample had a frame. */
@@ -42,6 +45,7 @@ struct watcher {
 	struct map process_of_pid;
 	VEC(struct process) processes;
 	uint32_t pass;
+	uint64_t latest_time;
 	spot_list spots, earlier_spots;
 	struct spot recent[RECENT_SPOTS];
 };
@@ -51,7 +55,7 @@ struct watcher *watcher_new(uint64_t sample_type, struct keeper *keeper)
 	struct watcher *watcher = xcalloc(1, sizeof(*watcher));
 	watcher->sample_type = sample_type;
 	watcher->keeper = keeper;
-	watcher->kernel = (struct mapped_file){ .kind = MAPPED_KERNEL, .fd = -1 };
+	watcher->kernel = (struct mapped_file){ .kind = MAPPED_KERNEL, .fd = -1, .debug_fd = -1 };
 	watcher->pass = 1;
 	return watcher;
 }
@@ -116,6 +120,26 @@ static void read_identity(struct cursor in, uint16_t misc, struct mapped_file *o
 	}
 }
 
+static void see_generated_code(struct watcher *watcher, const struct mapped_file *seen)
+{
+	struct process *process = get_process(watcher, seen->pid);
+	if (!process->jit) {
+		process->jit = jit_follower_add(keeper_jit_follower(watcher->keeper), seen->pid,
+						seen->time);
+		map_free(&process->jit_pages);
+		watcher->counts.changes++;
+	}
+	/* One span covers it all: compilers map and protect their memory in countless pieces. */
+	VEC_FOR_EACH(span, &process->spans) {
+		if (span->jit) {
+			*span = (struct span){ MIN(span->start, seen->start),
+					       MAX(span->end, seen->end), .jit = process->jit };
+			return;
+		}
+	}
+	VEC_PUSH(&process->spans, (struct span){ seen->start, seen->end, .jit = process->jit });
+}
+
 static void see_mapping(struct watcher *watcher, struct cursor in, uint16_t misc)
 {
 	struct mapped_file seen = { .pid = cursor_u32(&in) };
@@ -127,14 +151,20 @@ static void see_mapping(struct watcher *watcher, struct cursor in, uint16_t misc
 	cursor_u64(&in);
 	seen.path = cursor_string(&in);
 	seen.kind = strcmp(seen.path, "[vdso]") == 0 ? MAPPED_VDSO : MAPPED_FILE;
-	if (in.overran ||
-	    (seen.kind == MAPPED_FILE && (seen.path[0] != '/' || seen.path[1] == '/')))
+	if (in.overran)
 		return;
 	read_identity(identity, misc, &seen);
 	uint64_t after_time = watcher->sample_type & (PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
 	seen.time = load_u64(in.end - sizeof(uint64_t) * (1 + __builtin_popcountll(after_time)));
+	watcher->latest_time = MAX(watcher->latest_time, seen.time);
+	if (path_is_anonymous(seen.path))
+		see_generated_code(watcher, &seen);
+	if (path_is_anonymous(seen.path) ||
+	    (seen.kind == MAPPED_FILE && (seen.path[0] != '/' || seen.path[1] == '/')))
+		return;
 	watcher->counts.changes++;
 
+	seen.parent = get_process(watcher, seen.pid)->parent;
 	struct span span = { seen.start, seen.end, get_file(watcher, &seen, identity) };
 	struct process *process = get_process(watcher, seen.pid);
 	/* Spans of files that are already wanted have done their work, but for hiding a parent's.
@@ -153,7 +183,11 @@ static void see_fork(struct watcher *watcher, struct cursor in, uint16_t misc)
 	uint32_t pid = cursor_u32(&in);
 	uint32_t parent = cursor_u32(&in);
 	if (pid != parent && !(misc & PERF_RECORD_MISC_FORK_EXEC)) {
-		get_process(watcher, pid)->parent = parent;
+		struct process *process = get_process(watcher, pid);
+		/* The id was another's before. */
+		if (process->parent)
+			process->jit = NULL;
+		process->parent = parent;
 		watcher->counts.changes++;
 	}
 }
@@ -184,7 +218,11 @@ static void see_sample(struct watcher *watcher, struct cursor in, uint16_t misc)
 	uint64_t ip = cursor_u64(&in);
 	uint32_t pid = cursor_u32(&in);
 	cursor_u32(&in);
-	uint64_t skipped = type & (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
+	if (type & PERF_SAMPLE_TIME) {
+		uint64_t time = cursor_u64(&in);
+		watcher->latest_time = MAX(watcher->latest_time, time);
+	}
+	uint64_t skipped = type & (PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD);
 	cursor_take_array(&in, __builtin_popcountll(skipped), sizeof(uint64_t));
 	if ((misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL)
 		want(watcher, &watcher->kernel);
@@ -232,11 +270,18 @@ static void resolve_spot(struct watcher *watcher, struct spot spot)
 		uint32_t index = map_get(&watcher->process_of_pid, spot.pid);
 		if (index == MAP_ABSENT)
 			return;
-		const struct process *process = &watcher->processes.items[index];
+		struct process *process = &watcher->processes.items[index];
 		VEC_FOR_EACH(span, &process->spans) {
-			if (address >= span->start && address < span->end) {
+			if (address < span->start || address >= span->end)
+				continue;
+			if (span->file) {
 				want(watcher, span->file);
 				found = true;
+			} else if (spot.page &&
+				   map_get(&process->jit_pages, spot.page) == MAP_ABSENT) {
+				map_put(&process->jit_pages, spot.page, true);
+				jit_follower_want(keeper_jit_follower(watcher->keeper), span->jit,
+						  spot.page);
 			}
 		}
 		spot.pid = process->parent;
@@ -245,6 +290,8 @@ static void resolve_spot(struct watcher *watcher, struct spot spot)
 
 void watcher_end_pass(struct watcher *watcher)
 {
+	if (watcher->keeper)
+		jit_follower_set_clock(keeper_jit_follower(watcher->keeper), watcher->latest_time);
 	/* A mapping can arrive one pass after its samples, in a ring that was emptied earlier. */
 	VEC_FOR_EACH(spot, &watcher->earlier_spots)
 		resolve_spot(watcher, *spot);
@@ -264,8 +311,10 @@ const struct record_counts *watcher_counts(const struct watcher *watcher)
 
 void watcher_free(struct watcher *watcher)
 {
-	VEC_FOR_EACH(process, &watcher->processes)
+	VEC_FOR_EACH(process, &watcher->processes) {
 		VEC_FREE(&process->spans);
+		map_free(&process->jit_pages);
+	}
 	VEC_FREE(&watcher->processes);
 	VEC_FREE(&watcher->files);
 	VEC_FREE(&watcher->spots);

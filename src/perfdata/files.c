@@ -1,6 +1,18 @@
 /* The recording's mapped files, and the build ids that belong to them. */
 #include "perfdata/loader.h"
 
+bool path_is_anonymous(const char *path)
+{
+	static const char *const prefixes[] = {
+		"//anon", "/dev/zero",	  "/anon_hugepage", "/SYSV",
+		"[anon:", "[anon_shmem:", "[heap]",	    "[stack",
+	};
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (strncmp(path, prefixes[i], strlen(prefixes[i])) == 0)
+			return true;
+	return !*path;
+}
+
 uint32_t number_file(struct loader *loader, const struct mapped_file *file)
 {
 	/* Field by field, because padding must not tell equal files apart. */

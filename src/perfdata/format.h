@@ -77,6 +77,9 @@ enum {
 /* In a call chain: the next word is the cookie of a RECORD_CALLCHAIN_DEFERRED. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
+/* Whether a mapping's path stands for memory that no file is behind. */
+bool path_is_anonymous(const char *path);
+
 /*
  * What only takt records goes into notes. perf refuses record types that it does not know, but
  * skips RECORD_EVENT_TYPE, which it stopped writing in 2013. So a note is such a record:
@@ -103,4 +106,11 @@ enum note_kind {
 	 * rate.
 	 */
 	NOTE_EVENT_TOTAL = 5,
+	/*
+	 * A line of a JIT map: u32 pid, u32 line number, u64 since, u64 start, u64 size, and the
+	 * name with its NUL. A sample takes, of the lines that hold its address, the one with the
+	 * latest `since` not after its own time, or else the earliest. The higher number breaks a
+	 * tie.
+	 */
+	NOTE_JIT_NAME = 7,
 };

@@ -35,6 +35,11 @@ static int compare_changes(const void *left, const void *right)
 				      : COMPARE(a->number, b->number);
 }
 
+static int compare_jit_names(const void *a, const void *b)
+{
+	return COMPARE(((const struct jit_name *)a)->since, ((const struct jit_name *)b)->since);
+}
+
 static void order_changes(struct loader *loader)
 {
 	struct recording *recording = loader->recording;
@@ -44,6 +49,7 @@ static void order_changes(struct loader *loader)
 			recording->changes.items[i].moment = loader->samples_before_change.items[i];
 	}
 	VEC_SORT(&recording->changes, compare_changes);
+	VEC_SORT(&recording->jit_names, compare_jit_names);
 }
 
 static void sum_up_quality(struct loader *loader)
@@ -124,6 +130,7 @@ void recording_close(struct recording *recording)
 	VEC_FREE(&recording->task_edges);
 	VEC_FREE(&recording->files);
 	VEC_FREE(&recording->changes);
+	VEC_FREE(&recording->jit_names);
 	buffer_free(&recording->tracing_data);
 	intern_free(&recording->strings);
 	free(recording);

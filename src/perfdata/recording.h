@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/error.h"
+#include "base/jit_name.h"
 #include "base/progress.h"
 #include "base/warnings.h"
 #include "perfdata/event.h"
@@ -109,7 +110,8 @@ struct recording {
 	VEC(struct loss) losses;
 	VEC(struct task_edge) task_edges;
 	VEC(struct mapped_file) files;
-	VEC(struct change) changes; /* in order of `moment` */
+	VEC(struct change) changes;	/* in order of `moment` */
+	VEC(struct jit_name) jit_names; /* in order of `since` */
 	struct buffer
 		tracing_data; /* tracepoint formats, as TRACING_DATA holds them; may be empty */
 

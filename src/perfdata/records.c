@@ -169,6 +169,19 @@ static bool load_kernel_record(struct loader *loader, const uint8_t *record, str
 	return !in.overran;
 }
 
+static bool load_jit_name(struct recording *recording, struct cursor in)
+{
+	struct jit_name name = { .pid = cursor_u32(&in) };
+	name.line = cursor_u32(&in);
+	name.since = cursor_u64(&in);
+	name.start = cursor_u64(&in);
+	name.size = cursor_u64(&in);
+	name.name = intern_string(&recording->strings, cursor_string(&in));
+	if (!in.overran)
+		VEC_PUSH(&recording->jit_names, name);
+	return !in.overran;
+}
+
 static bool load_note(struct loader *loader, struct cursor in)
 {
 	struct recording *recording = loader->recording;
@@ -181,6 +194,8 @@ static bool load_note(struct loader *loader, struct cursor in)
 		break;
 	case NOTE_FILE_ID:
 		return load_file_note(loader, in);
+	case NOTE_JIT_NAME:
+		return load_jit_name(recording, in);
 	case NOTE_KERNEL_SYMBOLS:
 		recording->header.kernel_symbols_key =
 			intern_string(&recording->strings, cursor_string(&in));

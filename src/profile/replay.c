@@ -22,6 +22,7 @@ struct error *replay_open(struct replay *out, const char *path,
 
 	const struct recording_header *header = &out->recording->header;
 	struct binary_options options = *symbols;
+	options.may_download = true;
 	options.hostname = header->hostname;
 	options.os_release = header->os_release;
 	options.arch = header->arch;

@@ -156,7 +156,10 @@ fill_slot(struct resolver *resolver, struct address_slot *slot, uint32_t space, 
 				: frame.in_kernel ? timeline_kernel(replay->timeline)
 						  : NULL;
 	frame.has_function =
-		binary && binary_find_function(binary, address - bias, &frame.function);
+		binary &&
+		binary_find_function_at(binary, address - bias,
+					timeline_naming_moment(replay->timeline, space / 2 - 1),
+					&frame.function);
 	frame.binary = mapping || frame.has_function ? binary : NULL;
 
 	frame_id id = number_frame(resolver, &frame);

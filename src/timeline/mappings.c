@@ -1,21 +1,6 @@
 #include "timeline/mappings.h"
 
-static bool starts_with(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-static bool is_anonymous(const char *path)
-{
-	static const char *const prefixes[] = {
-		"//anon", "/dev/zero",	  "/anon_hugepage", "/SYSV",
-		"[anon:", "[anon_shmem:", "[heap]",	    "[stack",
-	};
-	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (starts_with(path, prefixes[i]))
-			return true;
-	return !*path;
-}
+#include "perfdata/format.h"
 
 static enum binary_kind kind_of(const struct change *change, const char *path)
 {
@@ -26,7 +11,7 @@ static enum binary_kind kind_of(const struct change *change, const char *path)
 		return path_is_kernel(path)	      ? BINARY_KERNEL
 		       : *path == '/' || *path == '[' ? BINARY_MODULE
 						      : BINARY_OPAQUE;
-	if (is_anonymous(path))
+	if (path_is_anonymous(path))
 		return BINARY_JIT;
 	if (strcmp(path, "[vdso]") == 0)
 		return BINARY_VDSO;
@@ -48,7 +33,8 @@ struct mapping mapping_of_change(const struct recording *recording, const struct
 				  file->major,
 				  file->minor,
 				  file->inode,
-				  file->inode_generation };
+				  file->inode_generation,
+				  change->pid };
 	switch (ref.kind) {
 	case BINARY_FILE:
 	case BINARY_OPAQUE:

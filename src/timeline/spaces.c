@@ -108,6 +108,11 @@ epoch_id spaces_map(struct spaces *spaces, epoch_id epoch, struct mapping mappin
 	return join(spaces, root, above);
 }
 
+epoch_id spaces_renew(struct spaces *spaces, epoch_id epoch)
+{
+	return epoch ? add_node(spaces, spaces->nodes.items[epoch]) : 0;
+}
+
 const struct mapping *spaces_find(const struct spaces *spaces, epoch_id epoch, uint64_t address)
 {
 	const struct mapping *best = NULL;

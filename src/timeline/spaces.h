@@ -32,5 +32,8 @@ void spaces_free(struct spaces *spaces);
 /* The epoch in which `mapping` replaces what it overlaps. One without a binary unmaps. */
 epoch_id spaces_map(struct spaces *spaces, epoch_id epoch, struct mapping mapping);
 
+/* A new epoch with the same mappings, for when what they hold has changed. */
+epoch_id spaces_renew(struct spaces *spaces, epoch_id epoch);
+
 /* The mapping that holds `address`, or NULL. Valid until the next change. */
 const struct mapping *spaces_find(const struct spaces *spaces, epoch_id epoch, uint64_t address);

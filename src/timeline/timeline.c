@@ -26,6 +26,7 @@ struct timeline {
 	struct spaces spaces;
 	struct histories threads, processes;
 	history kernel_epochs;
+	history namings; /* the first epoch in which each moment's JIT names hold */
 	struct binary *kernel;
 };
 
@@ -130,6 +131,28 @@ static void apply(struct timeline *timeline, const struct recording *recording,
 	}
 }
 
+/* Adds the names from `next` on that hold by `moment`, and returns the first that does not. */
+static size_t add_jit_names(struct timeline *timeline, const struct recording *recording,
+			    size_t next, uint64_t moment, struct binary_set *binaries)
+{
+	const struct jit_name *names = recording->jit_names.items;
+	for (; next < recording->jit_names.count && names[next].since <= moment; next++) {
+		const struct jit_name *name = &names[next];
+		struct binary_ref ref = { BINARY_JIT, .pid = name->pid };
+		binary_add_jit_name(binary_set_add(binaries, &ref), name);
+		if (next && name[-1].since == name->since && name[-1].pid == name->pid)
+			continue;
+		VEC_PUSH(&timeline->namings,
+			 (struct step){ name->since, .epoch = timeline->spaces.nodes.count });
+		history *steps = open_history(&timeline->processes, name->pid);
+		struct step step = latest(steps);
+		step.moment = name->since;
+		step.epoch = spaces_renew(&timeline->spaces, step.epoch);
+		add_step(steps, step);
+	}
+	return next;
+}
+
 struct timeline *timeline_new(const struct recording *recording, struct binary_set *binaries)
 {
 	struct timeline *timeline = xcalloc(1, sizeof(*timeline));
@@ -145,9 +168,13 @@ struct timeline *timeline_new(const struct recording *recording, struct binary_s
 			add_mapping(timeline, &timeline->kernel_epochs, 0, mapping);
 		}
 	}
-	VEC_FOR_EACH(change, &recording->changes)
+	size_t named = 0;
+	VEC_FOR_EACH(change, &recording->changes) {
+		named = add_jit_names(timeline, recording, named, change->moment, binaries);
 		if (!maps_kernel_itself(recording, change))
 			apply(timeline, recording, change, binaries);
+	}
+	add_jit_names(timeline, recording, named, UINT64_MAX, binaries);
 	return timeline;
 }
 
@@ -167,6 +194,7 @@ void timeline_free(struct timeline *timeline)
 	histories_free(&timeline->threads);
 	histories_free(&timeline->processes);
 	VEC_FREE(&timeline->kernel_epochs);
+	VEC_FREE(&timeline->namings);
 	free(timeline);
 }
 
@@ -204,6 +232,20 @@ const struct mapping *timeline_find_mapping(const struct timeline *timeline, epo
 					    uint64_t address)
 {
 	return spaces_find(&timeline->spaces, epoch, address);
+}
+
+uint64_t timeline_naming_moment(const struct timeline *timeline, epoch_id epoch)
+{
+	const struct step *namings = timeline->namings.items;
+	size_t low = 0;
+	for (size_t high = timeline->namings.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (namings[middle].epoch <= epoch)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low ? namings[low - 1].moment : 0;
 }
 
 const struct spaces *timeline_spaces(const struct timeline *timeline)

@@ -25,6 +25,9 @@ void timeline_find_task(const struct timeline *timeline, uint32_t pid, uint32_t 
 const struct mapping *timeline_find_mapping(const struct timeline *timeline, epoch_id epoch,
 					    uint64_t address);
 
+/* The moment for binary_find_function_at(): generated code keeps its names throughout an epoch. */
+uint64_t timeline_naming_moment(const struct timeline *timeline, epoch_id epoch);
+
 const struct spaces *timeline_spaces(const struct timeline *timeline);
 
 /* The kernel itself, or NULL. Its symbols may reach beyond its mapping, as init code does. */

@@ -181,7 +181,7 @@ TEST(a_kept_copy_outlives_the_file_while_it_is_private)
 	uint64_t size = status.st_size;
 	assert_true(identify_file(fd, &ref.id));
 	assert_false(has_function_named(&ref, size, "main"));
-	assert_null(keep_file(fd, ref.path, &ref.id));
+	assert_null(keep_file(fd, -1, ref.path, &ref.id));
 	assert_true(has_function_named(&ref, size, "main"));
 
 	AUTO_FREE char *name = cache_binary_name(&ref.id);

@@ -1,0 +1,132 @@
+/* Files from the servers in $DEBUGINFOD_URLS. The library is loaded late: it brings curl along. */
+#include <elfutils/debuginfod.h>
+#include <errno.h>
+#include <time.h>
+
+#include "binary/decoder.h"
+#include "binary/identity.h"
+#include "binary/loading.h"
+
+enum {
+	PATIENCE_SECONDS = 3
+};
+
+struct library {
+	typeof(debuginfod_begin) *begin;
+	typeof(debuginfod_end) *end;
+	typeof(debuginfod_find_debuginfo) *find_debuginfo;
+	typeof(debuginfod_find_executable) *find_executable;
+	typeof(debuginfod_set_progressfn) *set_progressfn;
+	typeof(debuginfod_get_url) *get_url;
+};
+
+struct downloads {
+	struct library library;
+	debuginfod_client *client;
+	bool has_given_up;
+	struct intern_table in_vain; /* what was asked for without success */
+};
+
+static const char *const function_names[] = {
+	"debuginfod_begin",
+	"debuginfod_end",
+	"debuginfod_find_debuginfo",
+	"debuginfod_find_executable",
+	"debuginfod_set_progressfn",
+	"debuginfod_get_url",
+	NULL,
+};
+
+/* The library's callback has no argument of ours, and reaching its user data takes the library. */
+struct request {
+	const struct library *library;
+	time_t deadline;
+};
+
+static _Thread_local const struct request *current_request;
+
+/* The library's own limit is 90 seconds, and it tries three times. */
+static int is_overdue(debuginfod_client *client, long done, long total)
+{
+	(void)done;
+	(void)total;
+	return !current_request->library->get_url(client) && time(NULL) > current_request->deadline;
+}
+
+static struct downloads *start_downloads(struct warnings *warnings)
+{
+	struct downloads *downloads = xcalloc(1, sizeof(*downloads));
+	struct error *error =
+		decoder_bind("libdebuginfod.so.1", function_names, &downloads->library);
+	downloads->client = error ? NULL : downloads->library.begin();
+	downloads->has_given_up = !downloads->client;
+	if (!downloads->client)
+		warnings_add(warnings, "DEBUGINFOD_URLS is not used: %s",
+			     error ? error->message : "its library does not start");
+	else if (!getenv("DEBUGINFOD_TIMEOUT"))
+		downloads->library.set_progressfn(downloads->client, is_overdue);
+	error_free(error);
+	return downloads;
+}
+
+static bool fetch(struct binary_set *set, const struct build_id *id, enum download what,
+		  struct elf_file *out)
+{
+	struct downloads *downloads = set->downloads;
+	const struct library *library = &downloads->library;
+	struct request request = { library, time(NULL) + PATIENCE_SECONDS };
+	AUTO_FREE char *path = NULL;
+	current_request = &request;
+	int fd = (what == DOWNLOAD_BINARY ? library->find_executable : library->find_debuginfo)(
+		downloads->client, id->bytes, id->size, &path);
+	current_request = NULL;
+	if (fd >= 0) {
+		if (elf_file_adopt(out, fd) && elf_file_has_id(out, id))
+			return true;
+		elf_file_close(out);
+		warnings_add(set->options.warnings,
+			     "a debuginfod server sent a file that is not build %s, so it is not "
+			     "used\nTo ask again, delete %s",
+			     build_id_text(id).text, path);
+		return false;
+	}
+	bool is_late = time(NULL) > request.deadline && !getenv("DEBUGINFOD_TIMEOUT");
+	downloads->has_given_up = fd != -ENOENT || is_late;
+	if (downloads->has_given_up)
+		warnings_add(set->options.warnings,
+			     "nothing more is asked of the debuginfod servers: %s\nCheck "
+			     "DEBUGINFOD_URLS, or set DEBUGINFOD_TIMEOUT to wait more seconds.",
+			     is_late ? "no answer came in time" : strerror(-fd));
+	return false;
+}
+
+bool download_file(struct binary_set *set, const struct build_id *id, enum download what,
+		   struct elf_file *out)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS") ?: "";
+	if (!set->options.may_download || !urls[strspn(urls, " ")] || !id->size ||
+	    id->is_content_hash)
+		return false;
+	AUTO_FREE char *key = xasprintf("%d%s", what, build_id_text(id).text);
+	pthread_mutex_lock(&set->download_lock);
+	if (!set->downloads)
+		set->downloads = start_downloads(set->options.warnings);
+	struct intern_table *in_vain = &set->downloads->in_vain;
+	bool is_found = !set->downloads->has_given_up &&
+			intern_find(in_vain, key, strlen(key)) == UINT32_MAX &&
+			fetch(set, id, what, out);
+	if (!is_found)
+		intern_string(in_vain, key);
+	pthread_mutex_unlock(&set->download_lock);
+	return is_found;
+}
+
+void downloads_free(struct downloads *downloads)
+{
+	if (!downloads)
+		return;
+	if (downloads->client)
+		downloads->library.end(downloads->client);
+	intern_free(&downloads->in_vain);
+	free(downloads);
+}

@@ -1,0 +1,80 @@
+/* The names of generated code that a recording holds. An address can have several over time. */
+#include "binary/loading.h"
+
+/* Names of one class are shorter than 2 to its power, which bounds the search for an address. */
+static unsigned size_class(const struct jit_name *name)
+{
+	return 64 - __builtin_clzll(name->size);
+}
+
+static int compare_places(const void *left, const void *right)
+{
+	const struct jit_name *a = left;
+	const struct jit_name *b = right;
+	return COMPARE(size_class(a), size_class(b))
+		       ?: COMPARE(a->start, b->start)
+				  ?: COMPARE(a->line, b->line);
+}
+
+void binary_add_jit_name(struct binary *binary, const struct jit_name *name)
+{
+	if (name->size && name->size <= SYMBOL_SIZE_MAX)
+		VEC_PUSH(&binary->jit_names, *name);
+}
+
+void sort_jit_names(struct binary *binary)
+{
+	VEC_SORT(&binary->jit_names, compare_places);
+}
+
+/* The latest name by then. Failing that the first one after, since maps can be written late. */
+static bool is_better(const struct jit_name *name, const struct jit_name *best, uint64_t moment)
+{
+	if (!best)
+		return true;
+	if (name->since == best->since)
+		return name->line > best->line;
+	if (name->since <= moment && best->since <= moment)
+		return name->since > best->since;
+	return name->since < best->since;
+}
+
+static size_t count_up_to(const struct binary *binary, const struct jit_name *key)
+{
+	size_t low = 0;
+	for (size_t high = binary->jit_names.count; low < high;) {
+		size_t middle = low + (high - low) / 2;
+		if (compare_places(&binary->jit_names.items[middle], key) <= 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool binary_find_function_at(struct binary *binary, uint64_t offset, uint64_t moment,
+			     struct function *out)
+{
+	if (!binary->jit_names.count || binary_load(binary) != BINARY_READ)
+		return binary_find_function(binary, offset, out);
+	const struct jit_name *names = binary->jit_names.items;
+	const struct jit_name *best = NULL;
+	struct jit_name key = { .line = UINT32_MAX, .start = offset };
+	for (key.size = 1; key.size <= SYMBOL_SIZE_MAX; key.size *= 2) {
+		for (size_t i = count_up_to(binary, &key); i--;) {
+			const struct jit_name *name = &names[i];
+			if (name->size < key.size || offset - name->start >= 2 * key.size)
+				break;
+			if (offset - name->start < name->size && is_better(name, best, moment))
+				best = name;
+		}
+	}
+	if (!best)
+		return binary_find_function(binary, offset, out);
+	*out = (struct function){ .id = binary->functions->symbols.count + (best - names),
+				  .has_name = true,
+				  .start = best->start,
+				  .size = best->size,
+				  .address = best->start };
+	return true;
+}
