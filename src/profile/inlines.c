@@ -11,12 +11,12 @@ static uint32_t add_link(struct inline_chains *chains, frame_id frame, uint32_t 
 	return number;
 }
 
-uint32_t inline_chains_find(struct inline_chains *chains, frame_id real, uint64_t offset)
+uint32_t inline_chains_find(struct inline_chains *chains, struct binary *binary, frame_id real,
+			    uint64_t offset)
 {
-	struct binary *binary = frame_table_at(chains->frames, real)->binary;
 	chains->calls.count = 0;
-	for (const struct inline_call *call = binary ? binary_find_inline(binary, offset) : NULL;
-	     call; call = inline_call_outer(call))
+	for (const struct inline_call *call = binary_find_inline(binary, offset); call;
+	     call = inline_call_outer(call))
 		VEC_PUSH(&chains->calls, call);
 	if (!chains->calls.count)
 		return 0;

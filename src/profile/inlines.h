@@ -20,7 +20,8 @@ struct inline_chains {
 };
 
 /* The first link for `offset` in the frame `real`, which has no line. 0 if nothing is inlined. */
-uint32_t inline_chains_find(struct inline_chains *chains, frame_id real, uint64_t offset);
+uint32_t inline_chains_find(struct inline_chains *chains, struct binary *binary, frame_id real,
+			    uint64_t offset);
 void inline_chains_free(struct inline_chains *chains);
 
 static inline struct inline_link inline_chains_at(const struct inline_chains *chains, uint32_t link)

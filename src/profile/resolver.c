@@ -165,9 +165,10 @@ fill_slot(struct resolver *resolver, struct address_slot *slot, uint32_t space, 
 	frame_id id = number_frame(resolver, &frame);
 	if (resolver->keeps_offsets)
 		id = frame_table_at_offset(replay->frames, id, address - bias);
-	uint32_t inlines = resolver->keeps_inlines
-				   ? inline_chains_find(&resolver->inlines, id, address - bias)
-				   : 0;
+	uint32_t inlines =
+		resolver->keeps_inlines && frame.binary
+			? inline_chains_find(&resolver->inlines, frame.binary, id, address - bias)
+			: 0;
 	if (resolver->keeps_lines)
 		id = frame_table_at_line(replay->frames, id, address - bias);
 	*slot = (struct address_slot){ address, bias, space, id, inlines };
