@@ -321,7 +321,7 @@ static bool spell_name(const struct binary *binary, uint32_t id, bool demangle, 
 		if (id < binary->jit_names.count) {
 			const char *name = binary->jit_names.items[id].name;
 			out->size = 0;
-			buffer_add(out, name, strlen(name) + 1);
+			buffer_add_text(out, name);
 			return true;
 		}
 		table = &binary->plt;

@@ -18,6 +18,8 @@ struct library {
 	typeof(debuginfod_find_executable) *find_executable;
 	typeof(debuginfod_set_progressfn) *set_progressfn;
 	typeof(debuginfod_get_url) *get_url;
+	typeof(debuginfod_set_user_data) *set_user_data;
+	typeof(debuginfod_get_user_data) *get_user_data;
 };
 
 struct downloads {
@@ -34,30 +36,32 @@ static const char *const function_names[] = {
 	"debuginfod_find_executable",
 	"debuginfod_set_progressfn",
 	"debuginfod_get_url",
+	"debuginfod_set_user_data",
+	"debuginfod_get_user_data",
 	NULL,
 };
 
-/* The library's callback has no argument of ours, and reaching its user data takes the library. */
-struct request {
-	const struct library *library;
-	time_t deadline;
-};
-
-static _Thread_local const struct request *current_request;
+static struct error *bind_library(struct library *out)
+{
+	return decoder_bind("libdebuginfod.so.1", function_names, out);
+}
 
 /* The library's own limit is 90 seconds, and it tries three times. */
 static int is_overdue(debuginfod_client *client, long done, long total)
 {
 	(void)done;
 	(void)total;
-	return !current_request->library->get_url(client) && time(NULL) > current_request->deadline;
+	/* The callback has no argument of ours, and reaching the user data takes the library. */
+	struct library library = { 0 };
+	error_free(bind_library(&library));
+	return library.get_user_data && !library.get_url(client) &&
+	       time(NULL) > *(time_t *)library.get_user_data(client);
 }
 
 static struct downloads *start_downloads(struct warnings *warnings)
 {
 	struct downloads *downloads = xcalloc(1, sizeof(*downloads));
-	struct error *error =
-		decoder_bind("libdebuginfod.so.1", function_names, &downloads->library);
+	struct error *error = bind_library(&downloads->library);
 	downloads->client = error ? NULL : downloads->library.begin();
 	downloads->has_given_up = !downloads->client;
 	if (!downloads->client)
@@ -74,12 +78,11 @@ static bool fetch(struct binary_set *set, const struct build_id *id, enum downlo
 {
 	struct downloads *downloads = set->downloads;
 	const struct library *library = &downloads->library;
-	struct request request = { library, time(NULL) + PATIENCE_SECONDS };
+	time_t deadline = time(NULL) + PATIENCE_SECONDS;
 	AUTO_FREE char *path = NULL;
-	current_request = &request;
+	library->set_user_data(downloads->client, &deadline);
 	int fd = (what == DOWNLOAD_BINARY ? library->find_executable : library->find_debuginfo)(
 		downloads->client, id->bytes, id->size, &path);
-	current_request = NULL;
 	if (fd >= 0) {
 		if (elf_file_adopt(out, fd) && elf_file_has_id(out, id))
 			return true;
@@ -90,7 +93,7 @@ static bool fetch(struct binary_set *set, const struct build_id *id, enum downlo
 			     build_id_text(id).text, path);
 		return false;
 	}
-	bool is_late = time(NULL) > request.deadline && !getenv("DEBUGINFOD_TIMEOUT");
+	bool is_late = time(NULL) > deadline && !getenv("DEBUGINFOD_TIMEOUT");
 	downloads->has_given_up = fd != -ENOENT || is_late;
 	if (downloads->has_given_up)
 		warnings_add(set->options.warnings,

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import threading
 
-from support import TAKT, Case, needs, needs_recording
+from support import TAKT, Case, needs, needs_recording, needs_root
 
 SCRIPT = """
 function hotLoop(n) { let x = 0; for (let i = 0; i < n; i++) x = (x * 31 + i) | 0; return x; }
@@ -92,6 +92,28 @@ class Containers(Deployment):
         process.kill()
         process.stdout.read()
         self.assert_hottest("serve_requests")
+
+    @needs_root
+    def test_whole_machine(self):
+        self.record("-a", "--", *self.service(0.3))
+        self.assertIn("serve_requests", self.names())
+
+    @needs_root
+    def test_chroot(self):
+        (self.dir / "jail/tmp").mkdir(parents=True)
+        self.compile("deployed.c", "-O1", "-static", output="jail/app")
+        self.record("--", "sh", "-c", "chroot jail /app; chroot jail /app jit")
+        shutil.rmtree(self.dir / "jail")
+        self.assertLessEqual({"serve_requests", "first", "second"}, set(self.names()))
+
+    @needs_root
+    def test_map_of_an_unrelated_user(self):
+        self.compile("deployed.c", "-O1")
+        script = "mount -t tmpfs - /tmp; install -o 4321 /dev/null /tmp/perf-1.map; chmod -t /tmp"
+        unshare = [word for word in self.UNSHARE if word != "--map-root-user"]
+        result = self.record("--", *unshare, "sh", "-ec", f"{script}; exec ./deployed jit")
+        self.assertIn("another user", result.stderr)
+        self.assertNotIn("first", self.names())
 
     @needs("perf")
     def test_perf_recording_while_the_process_lives(self):
