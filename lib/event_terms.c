@@ -13,7 +13,7 @@
 #include "lib/event_model.h"
 #include "lib/event_names.h"
 
-#define COMMON_TERMS "name, period, freq, call-graph, max-stack, inherit, no-inherit"
+#define COMMON_TERMS "name, period, freq, call-graph, stack-size, max-stack, inherit, no-inherit"
 
 struct encoder {
 	struct takt_events *events;
@@ -211,13 +211,16 @@ static int set_call_graph(struct encoder *encoder, const char *mode)
 {
 	if (strcasecmp(mode, "fp") == 0)
 		encoder->event->stacks = TAKT_STACKS_FP;
+	else if (strcasecmp(mode, "dwarf") == 0)
+		encoder->event->stacks = TAKT_STACKS_DWARF;
 	else if (strcasecmp(mode, "no") == 0 || strcasecmp(mode, "none") == 0)
 		encoder->event->stacks = TAKT_STACKS_NONE;
 	else
-		return takt_events_fail(encoder->events, EINVAL,
-					"an event's call-graph is fp or no, and not '%s'\n"
-					"Choose other kinds for all events, with --call-graph.",
-					mode);
+		return takt_events_fail(
+			encoder->events, EINVAL,
+			"an event's call-graph is fp, dwarf or no, and not '%s'\n"
+			"Without the term, it has the stacks that the flags choose.",
+			mode);
 	return 0;
 }
 
@@ -237,7 +240,7 @@ static int set_term(struct encoder *encoder, const struct takt_term *term)
 		event->names_inherit = true;
 		event->attr.inherit = is_named(term, "inherit") == value;
 	} else if (!is_rate && !is_named(term, "name") && !is_named(term, "call-graph") &&
-		   !is_named(term, "max-stack")) {
+		   !is_named(term, "max-stack") && !is_named(term, "stack-size")) {
 		result = fail_unknown(encoder, term);
 	} else if (!term->value) {
 		result = takt_events_fail(encoder->events, EINVAL, "%s needs a value", term->name);
@@ -248,6 +251,9 @@ static int set_term(struct encoder *encoder, const struct takt_term *term)
 	} else if (is_named(term, "max-stack")) {
 		result = number_of(encoder, term, 1, UINT16_MAX, &value);
 		event->attr.sample_max_stack = value;
+	} else if (is_named(term, "stack-size")) {
+		result = number_of(encoder, term, 1, UINT16_MAX & ~7, &value);
+		event->attr.sample_stack_user = value;
 	} else if (is_named(term, "name")) {
 		snprintf(event->name, sizeof(event->name), "%s", term->value);
 		event->has_own_name = true;

@@ -20,6 +20,7 @@ enum takt_stacks {
 	TAKT_STACKS_DEFAULT,
 	TAKT_STACKS_FP,
 	TAKT_STACKS_NONE,
+	TAKT_STACKS_DWARF, /* `attr.sample_stack_user` holds any stack-size= */
 };
 
 /* Plain data. `attr.sample_period` is 0 unless a term gave a period or a frequency. */

@@ -33,6 +33,12 @@ struct binary_ref {
 	uint64_t anchor;	 /* the run-time address of that symbol, or of a module's start */
 };
 
+/* Asked before the path is tried. `open` returns a descriptor for the caller to close, or -1. */
+struct file_source {
+	int (*open)(void *context, const struct binary_ref *ref);
+	void *context;
+};
+
 struct binary_options {
 	/* From the user. */
 	const char *symfs, *vmlinux, *kallsyms;
@@ -45,6 +51,7 @@ struct binary_options {
 	const char *kernel_symbols_key;
 	uint32_t recording_owner; /* this user's JIT maps are trusted */
 
+	struct file_source files; /* only while recording */
 	struct warnings *warnings;
 };
 

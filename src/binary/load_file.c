@@ -169,10 +169,21 @@ static bool open_in_own_root(const struct binary *binary, struct elf_file *out)
 	return false;
 }
 
+static bool open_from_source(const struct binary *binary, struct elf_file *out)
+{
+	const struct file_source *source = &binary->set->options.files;
+	if (!source->open || !elf_file_adopt(out, source->open(source->context, &binary->ref)))
+		return false;
+	if (!binary->ref.id.size || elf_file_has_id(out, &binary->ref.id))
+		return true;
+	elf_file_close(out);
+	return false;
+}
+
 enum binary_state binary_open_image(struct binary *binary, struct elf_file *out, const char **why)
 {
 	enum binary_state state = BINARY_MISSING;
-	if (open_in_own_root(binary, out))
+	if (open_from_source(binary, out) || open_in_own_root(binary, out))
 		return BINARY_READ;
 	if (open_in_place(binary, out)) {
 		*why = doubt(binary, out);

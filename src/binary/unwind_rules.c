@@ -247,3 +247,9 @@ const struct unwind_rule *binary_find_unwind_rule(struct binary *binary, uint64_
 	pthread_mutex_unlock(&binary->lock);
 	return rule;
 }
+
+void binary_forget_unwind_rules(struct binary *binary)
+{
+	unwind_tables_free(binary->unwind_tables);
+	binary->unwind_tables = NULL;
+}

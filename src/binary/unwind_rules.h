@@ -44,3 +44,5 @@ struct unwind_rule {
 
 /* Never NULL, and valid as long as the set. Callers should cache it: this takes a lock. */
 const struct unwind_rule *binary_find_unwind_rule(struct binary *binary, uint64_t offset);
+/* Frees the rules found so far, which nothing may use any more. */
+void binary_forget_unwind_rules(struct binary *binary);

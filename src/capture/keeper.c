@@ -1,10 +1,12 @@
 #include "capture/keeper.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/resource.h>
 
 #include "base/file.h"
+#include "binary/binary.h"
 #include "binary/keep.h"
 #include "binary/process.h"
 #include "perfdata/writer_records.h"
@@ -35,7 +37,10 @@ struct keeper {
 	struct warnings *warnings;
 	time_t began;
 	struct lane opening, copying;
-	file_list held; /* the opening lane's */
+	pthread_mutex_t held_lock; /* for the next two, and for closing a held file */
+	file_list held;
+	size_t unopened;
+	pthread_cond_t was_opened;
 	size_t most_held;
 	file_list identified; /* the copying lane's */
 	pthread_mutex_t notes_lock;
@@ -126,11 +131,37 @@ static bool open_mapped(const struct keeper *keeper, struct mapped_file *file)
 
 static void do_opening(struct keeper *keeper, struct job job)
 {
-	if (job.keep)
+	if (job.keep) {
 		lane_add(&keeper->copying, job);
-	else if (job.file->kind == MAPPED_FILE && keeper->held.count < keeper->most_held &&
-		 open_mapped(keeper, job.file))
+		return;
+	}
+	bool is_open = job.file->kind == MAPPED_FILE && keeper->held.count < keeper->most_held &&
+		       open_mapped(keeper, job.file);
+	pthread_mutex_lock(&keeper->held_lock);
+	if (is_open)
 		VEC_PUSH(&keeper->held, job.file);
+	keeper->unopened--;
+	pthread_cond_broadcast(&keeper->was_opened);
+	pthread_mutex_unlock(&keeper->held_lock);
+}
+
+int keeper_lend(void *context, const struct binary_ref *ref)
+{
+	struct keeper *keeper = context;
+	const struct timespec deadline = { time(NULL) + 2 };
+	int fd = -1;
+	pthread_mutex_lock(&keeper->held_lock);
+	while (keeper->unopened &&
+	       pthread_cond_timedwait(&keeper->was_opened, &keeper->held_lock, &deadline) == 0)
+		continue;
+	for (size_t i = keeper->held.count; i-- && fd < 0;) {
+		const struct mapped_file *file = keeper->held.items[i];
+		if (file->fd >= 0 && file->inode == ref->inode && !strcmp(file->path, ref->path) &&
+		    (file->inode || build_id_equal(&file->id, &ref->id)))
+			fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+	}
+	pthread_mutex_unlock(&keeper->held_lock);
+	return fd;
 }
 
 static void note_file_id(struct keeper *keeper, const struct mapped_file *file)
@@ -210,7 +241,9 @@ static void do_copying(struct keeper *keeper, struct job job)
 	if (error)
 		warnings_add(keeper->warnings, "no copy was kept for symbols: %s", error->message);
 	error_free(error);
+	pthread_mutex_lock(&keeper->held_lock);
 	close_file(job.file);
+	pthread_mutex_unlock(&keeper->held_lock);
 }
 
 struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings)
@@ -231,6 +264,9 @@ struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings)
 void keeper_hold(struct keeper *keeper, struct mapped_file *file)
 {
 	file->fd = file->debug_fd = -1;
+	pthread_mutex_lock(&keeper->held_lock);
+	keeper->unopened++;
+	pthread_mutex_unlock(&keeper->held_lock);
 	lane_add(&keeper->opening, (struct job){ file, false });
 }
 

@@ -48,6 +48,9 @@ void keeper_hold(struct keeper *keeper, struct mapped_file *file);
 void keeper_keep(struct keeper *keeper, struct mapped_file *file);
 /* Its notes come with the keeper's. */
 struct jit_follower *keeper_jit_follower(struct keeper *keeper);
+/* A `struct file_source` of the files that are held. Any thread may call it. */
+struct binary_ref;
+int keeper_lend(void *context, const struct binary_ref *ref);
 /* Moves the notes that are ready to the end of `out`. */
 void keeper_take_notes(struct keeper *keeper, struct buffer *out);
 /* Waits for the copies. Adds a RECORD_BUILD_ID for each path that had a single build. */

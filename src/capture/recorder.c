@@ -5,7 +5,9 @@
 
 #include "capture/destination.h"
 #include "capture/launch.h"
+#include "capture/live_stacks.h"
 #include "capture/repeats.h"
+#include "capture/stack_samples.h"
 #include "capture/synthesize.h"
 #include "capture/tracing_data.h"
 #include "capture/watcher.h"
@@ -15,6 +17,8 @@ enum {
 	/* Mappings do not wake the recorder, which must see them before their files can vanish. */
 	SHORTEST_WAIT_MS = 4,
 	LONGEST_WAIT_MS = 32,
+	BUSY_WAIT_MS =
+		8, /* stack copies fill a ring quickly, and half of it is little time to spare */
 	FLUSH_MS = 200,
 	FLUSH_BYTES = 256 << 10,
 };
@@ -31,6 +35,8 @@ struct recorder {
 	struct writer *writer;
 	struct keeper *keeper;
 	struct watcher *watcher;
+	struct live_stacks *stacks; /* NULL if no event is unwound */
+	uint64_t passes, passes_delivered, passes_at_round;
 	struct buffer batch;
 	uint64_t lost_by_descriptors;
 };
@@ -52,8 +58,8 @@ static struct error *start_writer(struct recorder *recorder, char **command_line
 	AUTO_FREE uint64_t *ids = xcalloc(sampler->descriptors.count, sizeof(*ids));
 	for (size_t i = 0, used = 0; i < count; i++) {
 		const struct takt_event *event = &sampler->events.items[i];
-		events[i] = (struct writer_event){ event->attr, event->name, event->leader,
-						   ids + used };
+		events[i] = (struct writer_event){ stored_attr(event->attr), event->name,
+						   event->leader, ids + used };
 		VEC_FOR_EACH(descriptor, &sampler->descriptors)
 			if (descriptor->event == i)
 				ids[used + events[i].id_count++] = descriptor->id;
@@ -79,15 +85,47 @@ static void deliver(struct recorder *recorder, struct buffer *records)
 	records->size = 0;
 }
 
+/* For records as the kernel makes them, with any stack copies still in them. */
+static void take_in(struct recorder *recorder, struct buffer *records)
+{
+	if (recorder->stacks)
+		live_stacks_divert(recorder->stacks, records);
+	deliver(recorder, records);
+}
+
+static void end_pass(struct recorder *recorder, bool is_last)
+{
+	recorder->passes++;
+	if (recorder->stacks) {
+		live_stacks_end_pass(recorder->stacks, is_last);
+		recorder->passes_delivered =
+			live_stacks_collect(recorder->stacks, &recorder->batch);
+		deliver(recorder, &recorder->batch);
+	}
+	watcher_end_pass(recorder->watcher);
+}
+
+/* A round's promise has to wait for samples that are still being unwound. */
+static void end_round(struct recorder *recorder)
+{
+	if (recorder->stacks && recorder->passes_delivered <= recorder->passes_at_round)
+		return;
+	writer_end_round(recorder->writer);
+	recorder->passes_at_round = recorder->passes;
+}
+
 static void drain_rings(struct recorder *recorder)
 {
 	struct sampler *sampler = &recorder->sampler;
 	for (size_t ring = 0; ring < sampler->ring_count; ring++) {
-		ring_take(&sampler->rings[ring], &recorder->batch);
+		if (recorder->stacks)
+			live_stacks_take(recorder->stacks, &sampler->rings[ring], &recorder->batch);
+		else
+			ring_take(&sampler->rings[ring], &recorder->batch);
 		if (sampler->may_repeat)
 			repeats_remove(&recorder->repeats, recorder->synthesis.sample_type,
 				       &recorder->batch);
-		deliver(recorder, &recorder->batch);
+		take_in(recorder, &recorder->batch);
 	}
 }
 
@@ -135,15 +173,18 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	if (sampler->may_repeat)
 		repeats_init(&recorder->repeats, sampler);
 	TRY(start_writer(recorder, command_line));
-	recorder->synthesis.sample_type = sampler->events.items[0].attr.sample_type;
+	recorder->synthesis.sample_type = stored_attr(sampler->events.items[0].attr).sample_type;
 	recorder->synthesis.id = sampler->descriptors.items[0].id;
 	recorder->synthesis.ignores_code = options->sampling.ignores_code;
 	recorder->keeper = keeper_new(sampler->descriptors.count, warnings);
 	recorder->watcher = watcher_new(recorder->synthesis.sample_type,
 					options->sampling.ignores_code ? NULL : recorder->keeper);
 	VEC_FOR_EACH(descriptor, &sampler->descriptors)
-		watcher_expect(recorder->watcher, descriptor->id,
-			       sampler->events.items[descriptor->event].attr.sample_type);
+		watcher_expect(
+			recorder->watcher, descriptor->id,
+			stored_attr(sampler->events.items[descriptor->event].attr).sample_type);
+	recorder->stacks =
+		live_stacks_new(sampler, (struct file_source){ keeper_lend, recorder->keeper });
 	describe_system(recorder);
 	/* A disk that is already full must show before an earlier recording is set aside. */
 	return recorder->destination.is_pipe ? NULL : writer_flush(recorder->writer);
@@ -172,7 +213,7 @@ static void describe_running(struct recorder *recorder)
 	list_running(&recorder->target, &pids);
 	VEC_FOR_EACH(pid, &pids) {
 		hidden += !synthesize_process(&recorder->synthesis, (pid_t)*pid);
-		deliver(recorder, &recorder->synthesis.records);
+		take_in(recorder, &recorder->synthesis.records);
 		drain_rings(recorder);
 	}
 	VEC_FREE(&pids);
@@ -202,14 +243,17 @@ static struct error *follow(struct recorder *recorder)
 		    (news.all_tasks_ended && !recorder->launch.pid))
 			return NULL;
 		uint64_t changes = counts->changes;
+		uint64_t samples = counts->samples;
 		drain_rings(recorder);
-		watcher_end_pass(recorder->watcher);
+		end_pass(recorder, false);
 		wait_ms = counts->changes == changes ? MIN(2 * wait_ms, LONGEST_WAIT_MS) : 0;
+		if (recorder->stacks && counts->samples != samples)
+			wait_ms = MIN(wait_ms, BUSY_WAIT_MS);
 		wait_ms = MAX(wait_ms, SHORTEST_WAIT_MS);
 		if (writer_pending(recorder->writer) >= FLUSH_BYTES ||
 		    monotonic_ms() - flushed_at >= FLUSH_MS) {
 			write_notes(recorder);
-			writer_end_round(recorder->writer);
+			end_round(recorder);
 			TRY(writer_flush(recorder->writer));
 			flushed_at = monotonic_ms();
 		}
@@ -233,7 +277,7 @@ struct error *recorder_run(struct recorder *recorder)
 	struct error *error = follow(recorder);
 	sampler_disable(&recorder->sampler);
 	drain_rings(recorder);
-	watcher_end_pass(recorder->watcher);
+	end_pass(recorder, true);
 	return explain_write_failure(recorder, error ? error : writer_flush(recorder->writer));
 }
 
@@ -284,6 +328,7 @@ static void write_totals(struct recorder *recorder)
 struct error *recorder_finish(struct recorder *recorder, struct recorder_summary *out)
 {
 	write_totals(recorder);
+	bool copies_stacks = sampling_stack_rate(&recorder->sampler.events);
 	sampler_close(&recorder->sampler);
 	keeper_finish(recorder->keeper, &recorder->synthesis.build_ids);
 	write_notes(recorder);
@@ -292,13 +337,17 @@ struct error *recorder_finish(struct recorder *recorder, struct recorder_summary
 	const struct record_counts *counts = watcher_counts(recorder->watcher);
 	*out = (struct recorder_summary){ counts->samples,
 					  MAX(counts->lost, recorder->lost_by_descriptors),
-					  counts->throttles, writer_size(recorder->writer) };
+					  counts->throttles, writer_size(recorder->writer),
+					  .copies_stacks = copies_stacks };
+	if (recorder->stacks)
+		out->skipped_stacks = live_stacks_skipped(recorder->stacks);
 	return NULL;
 }
 
 int recorder_close(struct recorder *recorder)
 {
 	sampler_close(&recorder->sampler);
+	live_stacks_free(recorder->stacks);
 	if (recorder->keeper) {
 		keeper_free(recorder->keeper);
 		watcher_free(recorder->watcher);

@@ -17,6 +17,8 @@ void recorder_options_free(struct recorder_options *options);
 struct recorder_summary {
 	uint64_t samples; /* with context-switch records */
 	uint64_t lost, throttles, bytes;
+	uint64_t skipped_stacks; /* the unwinder could not keep up */
+	bool copies_stacks;
 };
 
 struct recorder;

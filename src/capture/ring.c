@@ -13,19 +13,33 @@ bool ring_map(struct ring *ring, int fd, size_t size)
 	return true;
 }
 
-void ring_take(struct ring *ring, struct buffer *out)
+uint64_t ring_head(const struct ring *ring)
 {
 	/* Pairs with the kernel's barrier between writing records and moving the head. */
-	uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+	return __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+}
+
+void ring_copy(const struct ring *ring, uint64_t from, size_t size, struct buffer *out)
+{
+	size_t before_wrap = MIN(size, ring->size - (from & (ring->size - 1)));
+	buffer_add(out, ring_at(ring, from), before_wrap);
+	buffer_add(out, ring->data, size - before_wrap);
+}
+
+void ring_release(struct ring *ring, uint64_t head)
+{
+	/* Pairs with the kernel's reading of the tail before it writes over those bytes. */
+	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+}
+
+void ring_take(struct ring *ring, struct buffer *out)
+{
+	uint64_t head = ring_head(ring);
 	uint64_t tail = ring->control->data_tail;
 	if (head == tail)
 		return;
-	size_t start = tail & (ring->size - 1);
-	size_t before_wrap = MIN(head - tail, ring->size - start);
-	buffer_add(out, ring->data + start, before_wrap);
-	buffer_add(out, ring->data, head - tail - before_wrap);
-	/* Pairs with the kernel's reading of the tail before it writes over those bytes. */
-	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
+	ring_copy(ring, tail, head - tail, out);
+	ring_release(ring, head);
 }
 
 void ring_unmap(struct ring *ring)

@@ -8,6 +8,8 @@
 
 enum {
 	TRACEPOINT_BUFFER_BYTES = 4 << 20,
+	MOST_STACK_BUFFER_BYTES = 32 << 20,
+	STACK_BUFFER_MS = 64,
 	MOST_DEFAULT_BYTES = 256 << 20, /* over all CPUs, for more than the small default */
 	/* A task is missed only if each of this many generations before it raced with a pass. */
 	MOST_ATTACH_PASSES = 8,
@@ -202,6 +204,9 @@ static size_t default_buffer_bytes(const struct sampler *sampler)
 		if (sampler->events.items[i].attr.type == PERF_TYPE_TRACEPOINT ||
 		    sampler->events.items[i].attr.context_switch)
 			bytes = TRACEPOINT_BUFFER_BYTES;
+	uint64_t for_stacks = sampling_stack_rate(&sampler->events) / 1000 * STACK_BUFFER_MS;
+	while (bytes < MIN(for_stacks, MOST_STACK_BUFFER_BYTES))
+		bytes *= 2;
 	while (bytes > DEFAULT_BUFFER_BYTES &&
 	       bytes * sampler->sampled_ring_count > MOST_DEFAULT_BYTES)
 		bytes /= 2;
@@ -242,9 +247,9 @@ static void copy_events(const struct takt_events *events, struct takt_events *ou
 	memcpy(out->items, events->count ? events->items : &cycles, out->count * sizeof(cycles));
 }
 
-struct error *sampler_open(struct sampler *sampler, const struct takt_events *events,
-			   const struct sampling_options *options, struct target *target,
-			   struct warnings *warnings)
+static struct error *open_once(struct sampler *sampler, const struct takt_events *events,
+			       const struct sampling_options *options, struct target *target,
+			       struct warnings *warnings)
 {
 	TRY(sampling_check(events));
 	copy_events(events, &sampler->events);
@@ -270,6 +275,22 @@ struct error *sampler_open(struct sampler *sampler, const struct takt_events *ev
 	if (!error)
 		error = watch_other_cpus(&attachment);
 	return error ? error : connect_rings(sampler, options->buffer_bytes);
+}
+
+struct error *sampler_open(struct sampler *sampler, const struct takt_events *events,
+			   const struct sampling_options *options, struct target *target,
+			   struct warnings *warnings)
+{
+	TRY(open_once(sampler, events, options, target, warnings));
+	size_t bytes = sampler->rings[0].size;
+	if (options->buffer_bytes || !sampling_stack_rate(&sampler->events) ||
+	    bytes / FEWEST_COPIES_IN_BUFFER >= MOST_STACK_BYTES)
+		return NULL;
+	/* Locked memory is so short that the stack copies have to shrink with the buffers. */
+	struct sampling_options smaller = *options;
+	smaller.buffer_bytes = bytes;
+	sampler_close(sampler);
+	return open_once(sampler, events, &smaller, target, warnings);
 }
 
 static void tell_leaders(const struct sampler *sampler, unsigned long request)

@@ -1,6 +1,7 @@
 #include "capture/watcher.h"
 
 #include <linux/perf_event.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/cursor.h"
@@ -11,6 +12,9 @@ enum {
 	RECENT_SPOTS = 2048,
 	MOST_ANCESTORS = 64, /* reused pids can form a loop */
 };
+
+/* Stands for the callers in a stored stack copy, which may be in any file of the process. */
+#define ANY_ADDRESS (UINT64_MAX << PAGE_BITS)
 
 struct span {
 	uint64_t start, end;
@@ -148,7 +152,9 @@ static void see_mapping(struct watcher *watcher, struct cursor in, uint16_t misc
 	seen.end = seen.start + cursor_u64(&in);
 	cursor_u64(&in);
 	struct cursor identity = cursor_split(&in, 24);
-	cursor_u64(&in);
+	if (!(cursor_u32(&in) & PROT_EXEC))
+		return;
+	cursor_u32(&in);
 	seen.path = cursor_string(&in);
 	seen.kind = strcmp(seen.path, "[vdso]") == 0 ? MAPPED_VDSO : MAPPED_FILE;
 	if (in.overran)
@@ -228,6 +234,8 @@ static void see_sample(struct watcher *watcher, struct cursor in, uint16_t misc)
 		want(watcher, &watcher->kernel);
 	else
 		see_address(watcher, pid, ip);
+	if (type & PERF_SAMPLE_STACK_USER)
+		see_address(watcher, pid, ANY_ADDRESS);
 	uint64_t context = 0;
 	for (uint64_t left = type & PERF_SAMPLE_CALLCHAIN ? cursor_u64(&in) : 0;
 	     left && !in.overran; left--) {
@@ -272,7 +280,8 @@ static void resolve_spot(struct watcher *watcher, struct spot spot)
 			return;
 		struct process *process = &watcher->processes.items[index];
 		VEC_FOR_EACH(span, &process->spans) {
-			if (address < span->start || address >= span->end)
+			if (address == ANY_ADDRESS ? !span->file
+						   : address < span->start || address >= span->end)
 				continue;
 			if (span->file) {
 				want(watcher, span->file);

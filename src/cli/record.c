@@ -11,8 +11,14 @@ static void summarize(const struct recorder_summary *summary, const char *output
 {
 	if (summary->lost)
 		console_say("%" PRIu64 " records were lost because a buffer was full\n"
-			    "Give it more room with -m%s.",
-			    summary->lost, is_trace ? "" : ", or sample less often");
+			    "Give it more room with -m%s%s.",
+			    summary->lost, is_trace ? "" : ", or sample less often",
+			    summary->copies_stacks ? ", or use --call-graph fp" : "");
+	if (summary->skipped_stacks)
+		console_say("%" PRIu64
+			    " samples have no callers, because unwinding could not keep up\n"
+			    "Sample less often, or use --call-graph fp.",
+			    summary->skipped_stacks);
 	if (summary->throttles)
 		console_say("the kernel throttled sampling %" PRIu64 " times\n"
 			    "Sample less often, with -F.",
@@ -71,15 +77,27 @@ static struct error *set_frequency(void *field, const char *value)
 
 static struct error *set_call_graph(void *field, const char *value)
 {
-	enum call_graph *mode = field;
+	struct sampling_options *options = field;
+	enum call_graph *mode = &options->call_graph;
+	if (value && strncasecmp(value, "dwarf,", 6) == 0) {
+		uint64_t bytes = 0;
+		TRY(parse_number(value + 6, 1, MOST_STACK_BYTES, &bytes));
+		options->stack_bytes = (uint32_t)bytes;
+		value = "dwarf";
+	}
+	/* As in perf, -g leaves the kind that --call-graph chose. */
 	if (!value)
-		*mode = CALL_GRAPH_BEST;
+		*mode = *mode == CALL_GRAPH_BEST || *mode == CALL_GRAPH_NONE ? CALL_GRAPH_UNWOUND
+									     : *mode;
+	else if (strcasecmp(value, "dwarf") == 0)
+		*mode = CALL_GRAPH_DWARF;
 	else if (strcasecmp(value, "fp") == 0)
 		*mode = CALL_GRAPH_FP;
 	else if (strcasecmp(value, "none") == 0)
 		*mode = CALL_GRAPH_NONE;
 	else
-		return error_usage("takt does not record '%s' call graphs; use fp or none", value);
+		return error_usage(
+			"takt does not record '%s' call graphs; use -g, fp, dwarf or none", value);
 	return NULL;
 }
 
@@ -102,11 +120,11 @@ static const struct flag sampling_flags[] = {
 	{ 'e', "event", "EVENTS", flag_add_events, FIELD(events),
 	  "what to sample (cycles, or cpu-clock without counters)" },
 	{ 'F', "freq", "HZ", set_frequency, FIELD(sampling.frequency),
-	  "samples a second (4000), or max" },
+	  "samples a second (999, or 4000 with fp or none), or max" },
 	{ 'c', "count", "N", flag_set_count, FIELD(sampling.period), "a sample every N events" },
-	{ 'g', NULL, NULL, set_call_graph, FIELD(sampling.call_graph),
-	  "record call chains (the default)" },
-	{ 0, "call-graph", "MODE", set_call_graph, FIELD(sampling.call_graph), "fp or none" },
+	{ 'g', NULL, NULL, set_call_graph, FIELD(sampling),
+	  "unwind whole stacks (the default, up to 10 kHz)" },
+	{ 0, "call-graph", "MODE", set_call_graph, FIELD(sampling), "fp, dwarf[,SIZE] or none" },
 	{ 0, "sample-cpu", NULL, flag_set_true, FIELD(sampling.sample_cpu),
 	  "store each sample's CPU" },
 	{ 0 },

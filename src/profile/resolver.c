@@ -324,7 +324,9 @@ static bool add_chain(struct resolver *resolver, const struct sample *sample, st
 			at = add_frames(resolver, sample, chain, at, mode);
 		}
 	}
-	return true;
+	/* A user part that begins and has no frames marks where unwinding gave up. */
+	return skips_user || !chain.count ||
+	       word_at(chain, chain.count - 1) != (uint64_t)PERF_CONTEXT_USER;
 }
 
 /* Returns false if the stack could not be unwound to its end. */
