@@ -149,7 +149,7 @@ class Record(Case):
             self.skipTest("needs Linux 6.0")
         self.work()
         script = "kill -STOP $PPID; ./record_work spin 100; kill -CONT $PPID"
-        result = self.takt("record", *CLOCK, "-m", 1, "sh", "-c", script)
+        result = self.takt("record", *CLOCK, "-F", 4000, "-m", 1, "sh", "-c", script)
         self.assertIn("were lost", result.stderr)
         self.assertGreater(self.report()["quality"]["lost_samples"], 100)
 
