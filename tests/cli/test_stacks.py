@@ -92,6 +92,12 @@ class Stacks(Case):
                 self.assertEqual(b"a secret on the stack" in data, holds_it)
                 self.assert_callers("descend", "main")
 
+    def test_dwarf_form_keeps_files_that_hold_only_callers(self):
+        self.compile("stack_shapes.c", *FLAGS, "-shared", "-fPIC", output="library.so")
+        self.record("library", 100, flags=("--call-graph", "dwarf"))
+        self.program.unlink()
+        self.assert_callers("main")
+
     @needs("perf")
     def test_perf_reads_both_forms(self):
         for flags in [("--call-graph", "dwarf"), ()]:
