@@ -5,7 +5,7 @@
 
 enum {
 	NESTING_MAX = 1000,
-	READS_PER_TRIM = 8,
+	READS_PER_TRIM = 128,
 };
 
 void dwarf_index_note_read(struct dwarf_index *index)
