@@ -18,6 +18,9 @@ endif
 
 subdir('lib')
 if get_option('command')
+  core_sources = lib_sources
+  embed_page = files('scripts/embed_page.py')
+  subdir('web')
   subdir('src')
 endif
 if get_option('tests')

@@ -1,5 +1,4 @@
 src_includes = [include_directories('.'), lib_includes]
-core_sources = lib_sources
 core_dependencies = []
 
 # In layer order: a folder includes only from those above it.
@@ -13,6 +12,7 @@ subdir('capture')
 subdir('profile')
 subdir('analysis')
 subdir('render')
+subdir('browser')
 
 core = declare_dependency(
   link_with: static_library('takt-core', core_sources,

@@ -3,12 +3,11 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 void out_of_memory(void)
 {
 	fputs("takt: out of memory\n", stderr);
-	_exit(1);
+	quick_exit(EXIT_FAILURE);
 }
 
 static void *checked(void *block)

@@ -18,6 +18,16 @@ struct error *flag_set_format(void *field, const char *value)
 	return error_usage("'%s' is not text, json or csv", value);
 }
 
+struct error *flag_set_format_or_html(void *field, const char *value)
+{
+	*(enum output_format *)field = FORMAT_HTML;
+	struct error *error = strcasecmp(value, "html") == 0 ? NULL : flag_set_format(field, value);
+	if (!error)
+		return NULL;
+	error_free(error);
+	return error_usage("'%s' is not text, json, csv or html", value);
+}
+
 struct error *flag_set_percent(void *field, const char *value)
 {
 	char *end;

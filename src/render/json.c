@@ -32,12 +32,15 @@ static size_t add_escape(struct buffer *out, const char *text)
 	return length;
 }
 
-static void add_string(struct buffer *out, const char *text)
+static void add_string(const struct json *json, const char *text)
 {
+	struct buffer *out = &json->out->text;
+	char barred = json->in_html ? '<' : '"';
 	buffer_add_char(out, '"');
 	while (*text) {
 		const char *plain = text;
-		while (*text >= 0x20 && *text < 0x7f && *text != '"' && *text != '\\')
+		while (*text >= 0x20 && *text < 0x7f && *text != '"' && *text != '\\' &&
+		       *text != barred)
 			text++;
 		buffer_add(out, plain, (size_t)(text - plain));
 		if (*text)
@@ -53,7 +56,7 @@ static struct buffer *begin_value(struct json *json, const char *key)
 		buffer_add_char(out, ',');
 	json->needs_comma = true;
 	if (key) {
-		add_string(out, key);
+		add_string(json, key);
 		buffer_add_char(out, ':');
 	}
 	return out;
@@ -107,10 +110,12 @@ void json_unknown(struct json *json, const char *key)
 
 void json_text(struct json *json, const char *key, const char *text)
 {
-	if (text)
-		add_string(begin_value(json, key), text);
-	else
+	if (!text) {
 		json_unknown(json, key);
+		return;
+	}
+	begin_value(json, key);
+	add_string(json, text);
 }
 
 void json_unsigned(struct json *json, const char *key, uint64_t value)

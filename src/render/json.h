@@ -11,6 +11,7 @@ struct json {
 	struct output *out;
 	unsigned depth;
 	bool needs_comma;
+	bool in_html; /* escape `<`, so that no name can end the script element */
 };
 
 void json_begin_object(struct json *json, const char *key);

@@ -9,6 +9,7 @@ core_sources += files(
   'diff_text.c',
   'doctor.c',
   'folded.c',
+  'html.c',
   'json.c',
   'latency_data.c',
   'latency_text.c',

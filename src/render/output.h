@@ -9,6 +9,7 @@ enum output_format {
 	FORMAT_TEXT,
 	FORMAT_JSON,
 	FORMAT_CSV,
+	FORMAT_HTML, /* only from flag_set_format_or_html() */
 };
 
 struct output {
