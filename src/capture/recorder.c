@@ -1,5 +1,6 @@
 #include "capture/recorder.h"
 
+#include <inttypes.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -19,6 +20,8 @@ enum {
 	LONGEST_WAIT_MS = 32,
 	BUSY_WAIT_MS =
 		8, /* stack copies fill a ring quickly, and half of it is little time to spare */
+	MANY_TASKS = 50,
+	FEW_PERIODS = 5,
 	FLUSH_MS = 200,
 	FLUSH_BYTES = 256 << 10,
 };
@@ -301,6 +304,24 @@ static bool counts_while_running(const struct target *target, const struct perf_
 	       !attr->exclude_host;
 }
 
+/* Each task's clock starts anew, so on average half a period of its time gets no sample. */
+static void warn_of_short_tasks(struct recorder *recorder, uint64_t running_ns)
+{
+	const struct event first = { recorder->sampler.events.items[0].attr };
+	uint64_t tasks = watcher_counts(recorder->watcher)->exits;
+	if (!event_is_clock(&first) || recorder->target.kind == TARGET_CPUS || tasks < MANY_TASKS)
+		return;
+	uint64_t period =
+		first.attr.freq ? 1000000000 / first.attr.sample_freq : first.attr.sample_period;
+	if (running_ns / tasks / FEW_PERIODS < period)
+		warnings_add(recorder->warnings,
+			     "the samples miss part of %.0f ms of CPU time: %" PRIu64
+			     " tasks ran for only %.2f ms on average\n"
+			     "Sample more often, with -F, or record whole CPUs, with -a.",
+			     (double)running_ns / 1e6, tasks,
+			     (double)running_ns / 1e6 / (double)tasks);
+}
+
 static void write_totals(struct recorder *recorder)
 {
 	const struct sampler *sampler = &recorder->sampler;
@@ -312,6 +333,7 @@ static void write_totals(struct recorder *recorder)
 		if (totals.lost)
 			write_loss(recorder, descriptor, totals.lost);
 	}
+	warn_of_short_tasks(recorder, sums[0].running_ns);
 	AUTO(buffer_free) struct buffer notes = { 0 };
 	for (size_t i = 0; i < sampler->events.count; i++) {
 		if (!counts_while_running(&recorder->target, &sampler->events.items[i].attr))

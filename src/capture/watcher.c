@@ -262,6 +262,8 @@ void watcher_see(struct watcher *watcher, const struct buffer *records)
 			see_mapping(watcher, body, header->misc);
 		else if (header->type == PERF_RECORD_FORK && watcher->keeper)
 			see_fork(watcher, body, header->misc);
+		else if (header->type == PERF_RECORD_EXIT)
+			watcher->counts.exits++;
 		else if (header->type == PERF_RECORD_THROTTLE)
 			watcher->counts.throttles++;
 		else if (header->type == PERF_RECORD_LOST)

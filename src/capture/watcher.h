@@ -7,7 +7,7 @@
 #include "capture/keeper.h"
 
 struct record_counts {
-	uint64_t samples, lost, throttles;
+	uint64_t samples, lost, throttles, exits;
 	uint64_t changes; /* forks and mappings */
 };
 

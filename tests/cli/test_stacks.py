@@ -129,6 +129,11 @@ class Stacks(Case):
         self.takt_as_user("record", "--", self.program, "libc", 100)
         self.assert_callers("compare", "main")
 
+    def test_tasks_shorter_than_the_period_are_pointed_out(self):
+        flags = ("-e", "cpu-clock", "-F", 10)
+        self.assertIn("101 tasks ran for only", self.record("fork", 0, 100, flags=flags).stderr)
+        self.assertNotIn("tasks ran", self.record("deep", 1, flags=flags).stderr)
+
     def test_events_of_unknown_rate_are_unwound_on_request(self):
         flags = ("-e", "page-faults:u", "-c", 1)
         self.assertIn("give -g", self.record("deep", 1, 200, flags=flags).stderr)
