@@ -11,7 +11,7 @@ const TALLEST_CANVAS = 16000;
  * @property {(node: Item) => number} weight at least that of its children together
  * @property {(node: Item) => Item[]} children in drawing order; asked only for nodes wide enough
  * @property {(node: Item) => string} label
- * @property {(node: Item) => string} fill a CSS colour on which the page's ink can be read
+ * @property {(node: Item) => string | CanvasPattern} fill one on which the page's ink can be read
  * @property {(node: Item) => string[]} describe the lines of its tooltip
  * @property {(node: Item) => void} [onZoom]
  */

@@ -1,5 +1,6 @@
 # web/NAME_page.js becomes `const struct html_page NAME_page`.
 pages = [
+  'diff',
 ]
 
 python = import('python').find_installation()

@@ -3,8 +3,10 @@
 
 #include "cli/display.h"
 #include "cli/input.h"
+#include "cli/result_file.h"
 #include "render/about.h"
 #include "render/diff.h"
+#include "render/diff_html.h"
 #include "render/side_by_side.h"
 
 enum {
@@ -17,7 +19,8 @@ struct options {
 	struct diff_options diff;
 	struct diff_style style;
 	enum output_format format;
-	const char *symbol;
+	const char *symbol, *page;
+	bool with_source;
 	double fail_above; /* negative if not given */
 	bool stdio;
 };
@@ -73,7 +76,10 @@ static const struct flag recording_flags[] = {
 };
 
 static const struct flag output_flags[] = {
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
+	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format),
+	  "text (the default), json, csv or html" },
+	{ 'o', "output", "FILE", flag_set_text, AT(page), "Write the HTML page to this file" },
+	{ 0, "source", NULL, flag_set_true, AT(with_source), "Put source text in the HTML page" },
 	{ 0, "stdio", NULL, flag_set_true, AT(stdio), "Print every row, also on a terminal" },
 	{ 'n', "show-nr-samples", NULL, flag_set_true, AT(style.with_samples),
 	  "Add both sample counts" },
@@ -156,6 +162,35 @@ static struct error *print_function(const struct options *options, const struct 
 	return NULL;
 }
 
+static struct error *check_page_options(struct options *options)
+{
+	if (options->format != FORMAT_HTML)
+		return options->page || options->with_source
+			       ? error_usage("-o and --source go only with --format html")
+			       : NULL;
+	if (options->diff.as_shares)
+		return error_usage("--shares does not go with HTML, which shows absolute amounts");
+	options->profile.by_offset = options->profile.with_stacks = true;
+	return NULL;
+}
+
+static struct error *write_page(const struct options *options, const struct diff *diff)
+{
+	AUTO(result_file_close) struct result_file file = { 0 };
+	TRY(result_file_open(&file, options->page ? options->page : "-"));
+	if (isatty(fileno(file.out.file)))
+		return error_usage("a page is not for a terminal\nName a file with -o diff.html.");
+	AUTO(diff_digest_free) struct diff_digest digest = { 0 };
+	TRY(diff_digest_build(&digest, diff, options->symbol, options->with_source));
+	diff_write_html(&file.out, &digest, options->symbol != NULL);
+	TRY(result_file_commit(&file));
+	VEC_FOR_EACH(path, &digest.source_files.keys)
+		console_say("embedded source from %s", *path);
+	if (options->with_source && !digest.source_files.keys.count)
+		console_say("embedded no source: none was found for the compared functions");
+	return NULL;
+}
+
 /* A job must not pass only because its recording is broken. */
 static struct error *check_growth(const struct diff *diff, double limit, struct console *console)
 {
@@ -193,6 +228,7 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 		return error_usage("--symbol does not go with CSV, --shares, -n, -p or -q\n"
 				   "Its --format json has every sample count and period.");
 	options->profile.by_offset = options->profile.with_stacks = options->symbol != NULL;
+	TRY(check_page_options(options));
 	const char *paths[SIDES];
 	TRY(choose_paths(paths, arguments));
 	AUTO(side_free) struct side before = { 0 };
@@ -203,7 +239,9 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	AUTO(diff_free) struct diff diff = { 0 };
 	TRY(diff_build(&diff, &before.profile, &after.profile, &options->diff));
 	console_flush(console);
-	if (options->symbol)
+	if (options->format == FORMAT_HTML)
+		TRY(write_page(options, &diff));
+	else if (options->symbol)
 		TRY(print_function(options, &diff));
 	else
 		print_table(options, &diff);
@@ -222,6 +260,7 @@ const struct command diff_command = {
 	.examples = "  takt diff\n"
 		    "  takt diff gcc.data clang.data\n"
 		    "  takt diff --symbol multiply gcc.data clang.data\n"
+		    "  takt diff --format html -o diff.html gcc.data clang.data\n"
 		    "  takt diff --fail-above 5 main.data branch.data\n",
 	.groups = (const struct flag_group[]){ { "Comparison", comparison_flags, 0 },
 					       { "Recordings", recording_flags, 0 },

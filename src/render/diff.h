@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/diff.h"
-#include "render/output.h"
+#include "render/json.h"
 #include "render/window.h"
 
 /* For text. */
@@ -14,6 +14,9 @@ struct diff_style {
 
 void diff_write_text(struct output *out, const struct diff *diff, const struct diff_style *style);
 void diff_write_json(struct output *out, const struct diff *diff);
+/* Adds the event's name, both totals and their change to an open object. */
+void diff_write_totals_json(struct json *json, const struct diff *diff,
+			    const struct diff_table *table);
 void diff_write_csv(struct output *out, const struct diff *diff);
 
 /* Time if the event tells it on both sides, and otherwise a count. */

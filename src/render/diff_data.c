@@ -66,8 +66,8 @@ static void write_row_json(struct json *json, const struct diff *diff,
 	json_end_object(json);
 }
 
-static void write_table_json(struct json *json, const struct diff *diff,
-			     const struct diff_table *table)
+void diff_write_totals_json(struct json *json, const struct diff *diff,
+			    const struct diff_table *table)
 {
 	json_text(json, "event", table->source[SIDE_AFTER]->event->name);
 	FOR_EACH_SIDE(side)
@@ -77,6 +77,12 @@ static void write_table_json(struct json *json, const struct diff *diff,
 		json, "delta",
 		diff_delta(table->source[SIDE_BEFORE]->period, table->source[SIDE_AFTER]->period));
 	write_verdict(json, table->verdict);
+}
+
+static void write_table_json(struct json *json, const struct diff *diff,
+			     const struct diff_table *table)
+{
+	diff_write_totals_json(json, diff, table);
 	json_begin_array(json, "rows");
 	VEC_FOR_EACH(row, &table->rows)
 		write_row_json(json, diff, table, row);

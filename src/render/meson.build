@@ -7,6 +7,7 @@ core_sources += files(
   'code_html.c',
   'csv.c',
   'diff_data.c',
+  'diff_html.c',
   'diff_text.c',
   'doctor.c',
   'folded.c',

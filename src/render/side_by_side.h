@@ -8,3 +8,6 @@
 void side_by_side_write_text(struct output *out, const struct side_by_side *result,
 			     unsigned columns);
 void side_by_side_write_json(struct output *out, const struct side_by_side *result);
+/* The same object, as part of a larger one. */
+void side_by_side_write_object(struct json *json, const char *key,
+			       const struct side_by_side *result);

@@ -1,4 +1,5 @@
 #include "render/about.h"
+#include "render/diff.h"
 #include "render/side_by_side.h"
 
 static const char *const side_keys[] = { "before", "after" };
@@ -14,11 +15,13 @@ static void write_change(struct json *json, const struct side_row *row)
 	if (row->is_incomparable) {
 		json_unknown(json, "delta");
 		json_unknown(json, "significant");
+		json_unknown(json, "verdict");
 		return;
 	}
 	json_signed(json, "delta",
 		    diff_delta(row->cells[0].cost.period, row->cells[1].cost.period));
 	json_bool(json, "significant", row->verdict == VERDICT_SIGNIFICANT);
+	json_text(json, "verdict", diff_verdict_name(row->verdict));
 }
 
 static void write_side(struct json *json, const struct side_by_side *result, int which)
@@ -86,22 +89,27 @@ static void write_row(struct json *json, const struct side_by_side *result,
 	json_end_object(json);
 }
 
+void side_by_side_write_object(struct json *json, const char *key,
+			       const struct side_by_side *result)
+{
+	json_begin_object(json, key);
+	json_text(json, "symbol", result->name);
+	json_text(json, "event", result->sides[1].event->event->name);
+	FOR_EACH_SIDE(which)
+		write_side(json, result, which);
+	write_change(json, &result->total);
+	json_begin_array(json, "loops");
+	VEC_FOR_EACH(loop, &result->loops)
+		write_row(json, result, loop);
+	json_end_array(json);
+	json_begin_array(json, "lines");
+	VEC_FOR_EACH(line, &result->lines)
+		write_row(json, result, line);
+	json_end_array(json);
+	json_end_object(json);
+}
+
 void side_by_side_write_json(struct output *out, const struct side_by_side *result)
 {
-	struct json json = { .out = out };
-	json_begin_object(&json, NULL);
-	json_text(&json, "symbol", result->name);
-	json_text(&json, "event", result->sides[1].event->event->name);
-	FOR_EACH_SIDE(which)
-		write_side(&json, result, which);
-	write_change(&json, &result->total);
-	json_begin_array(&json, "loops");
-	VEC_FOR_EACH(loop, &result->loops)
-		write_row(&json, result, loop);
-	json_end_array(&json);
-	json_begin_array(&json, "lines");
-	VEC_FOR_EACH(line, &result->lines)
-		write_row(&json, result, line);
-	json_end_array(&json);
-	json_end_object(&json);
+	side_by_side_write_object(&(struct json){ .out = out }, NULL, result);
 }
