@@ -1,6 +1,9 @@
 # web/NAME_page.js becomes `const struct html_page NAME_page`.
 pages = [
   'diff',
+  'latency',
+  'regions',
+  'stalls',
 ]
 
 python = import('python').find_installation()

@@ -21,6 +21,18 @@ const PAGE_ROWS = 200;
  * @property {(row: Row) => void} [onChoose] for a click or Enter
  */
 
+/**
+ * A column of figures that sorts by them.
+ * @template Row
+ * @param {string} title
+ * @param {(row: Row) => number | null} key
+ * @param {(value: number | null) => import("./dom.js").Child} show
+ * @returns {Column<Row>}
+ */
+export function figureColumn(title, key, show) {
+  return { title, kind: "number", key, cell: (row) => show(key(row)) };
+}
+
 /** @template Row */
 export class Table {
   /**
@@ -38,6 +50,7 @@ export class Table {
     this.sortedBy = options.sortedBy ?? -1;
     this.reversed = false;
     this.limit = PAGE_ROWS;
+    this.undrawn = 0;
     this.current = 0;
     this.heads = options.columns.map(({ title, kind, key }, index) =>
       element("th", { class: kind }, key ? button(title, () => this.sortBy(index)) : title),
@@ -91,9 +104,10 @@ export class Table {
     });
     this.drawn = [];
     this.body.replaceChildren();
-    this.drawRows(this.sorted(this.rows).slice(0, this.limit), 0);
-    this.more.hidden = this.rows.length <= this.limit;
-    this.more.textContent = `Show more of the other ${this.rows.length - this.limit} rows`;
+    this.undrawn = 0;
+    this.drawRows(this.rows, 0);
+    this.more.hidden = !this.undrawn;
+    this.more.textContent = `Show more of the other ${this.undrawn} rows`;
   }
 
   /**
@@ -101,7 +115,8 @@ export class Table {
    * @param {number} depth
    */
   drawRows(rows, depth) {
-    for (const row of rows) {
+    this.undrawn += Math.max(0, rows.length - this.limit);
+    for (const row of this.sorted(rows).slice(0, this.limit)) {
       const index = this.drawn.push(row) - 1;
       const children = this.options.children?.(row) ?? [];
       const line = element(
@@ -118,7 +133,7 @@ export class Table {
       line.style.setProperty("--depth", String(depth));
       line.addEventListener("click", () => this.choose(index));
       this.body.append(line);
-      if (this.open.has(row)) this.drawRows(this.sorted(children), depth + 1);
+      if (this.open.has(row)) this.drawRows(children, depth + 1);
     }
   }
 

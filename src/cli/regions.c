@@ -105,13 +105,20 @@ static void explain_gaps(const struct regions *regions, struct warnings *warning
 					       "memory was full\nRaise --memory.");
 }
 
+static void write_page(struct output *out, const struct regions *regions, const char *program)
+{
+	AUTO(warnings_free) struct warnings gaps = { 0 };
+	explain_gaps(regions, &gaps);
+	regions_write_html(out, regions, program, &gaps);
+}
+
 /* A trace that cannot be written must not cost the table. */
 static struct error *measure(const struct options *options, char **program, struct results *results,
 			     struct console *console)
 {
 	AUTO(result_file_close) struct result_file table = { 0 };
 	AUTO(result_file_close) struct result_file trace = { 0 };
-	TRY(result_file_open(&table, options->output));
+	TRY(result_file_open_as(&table, options->output, options->format));
 	if (options->trace) {
 		TRY(result_file_open(&trace, options->trace));
 		results->trace.out = &trace.out;
@@ -125,7 +132,10 @@ static struct error *measure(const struct options *options, char **program, stru
 		       &regions->outcome));
 	console->exit_status = regions->outcome.exit_status;
 	regions_finish(regions);
-	regions_write(&table.out, regions, options->format);
+	if (options->format == FORMAT_HTML)
+		write_page(&table.out, regions, program[0]);
+	else
+		regions_write(&table.out, regions, options->format);
 	if (wants_warnings || !regions->rows.count)
 		explain_gaps(regions, &console->warnings);
 	TRY(result_file_commit(&table));
@@ -175,6 +185,7 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 		return error_usage("-o and --trace name the same file");
 	TRY(check_event_names(&options->run.events));
 	options->run.wants_trace = options->trace;
+	options->per_thread |= options->format == FORMAT_HTML;
 	struct results results = { { .options = &options->run,
 				     .per_thread = options->per_thread } };
 	struct error *error = measure(options, arguments, &results, console);
@@ -206,7 +217,7 @@ static const struct flag measuring_flags[] = {
 static const struct flag output_flags[] = {
 	{ 0, "per-thread", NULL, flag_set_true, AT(per_thread), "add a row for each thread" },
 	{ 'o', "output", "FILE", flag_set_text, AT(output), "write here, not to standard error" },
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text, json or csv" },
+	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format), "text, json, csv or html" },
 	{ 0, "trace", "FILE", flag_set_text, AT(trace), "write a timeline that Perfetto opens" },
 	{ 0 },
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* These may lead to a regular file, which someone else has open and which must stay in place. */
 static bool names_stream(const char *name)
@@ -40,6 +41,34 @@ struct error *result_file_open(struct result_file *file, const char *name)
 	else
 		TRY(open_destination(file));
 	return file->out.file ? NULL : error_errno("cannot write to %s", file->name);
+}
+
+static bool shares_stream(FILE *file, int fd)
+{
+	struct stat a, b;
+	return fstat(fileno(file), &a) == 0 && fstat(fd, &b) == 0 && !S_ISCHR(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+struct error *result_file_open_as(struct result_file *file, const char *name,
+				  enum output_format format)
+{
+	if (format != FORMAT_HTML)
+		return result_file_open(file, name);
+	TRY(result_file_open(file, name ? name : "-"));
+	if (isatty(fileno(file->out.file)))
+		return error_usage("a page is for a browser, and this is a terminal\n"
+				   "Add -o page.html.");
+	if (shares_stream(file->out.file, STDERR_FILENO))
+		return error_usage("the page would be mixed with standard error\n"
+				   "Give it a file of its own, with -o page.html.");
+	if (!shares_stream(file->out.file, STDOUT_FILENO))
+		return NULL;
+	if (file->out.file == stdout)
+		file->out.file = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), "w");
+	if (!file->out.file || dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+		return error_errno("cannot write to %s", file->name);
+	return NULL;
 }
 
 struct error *result_file_commit(struct result_file *file)

@@ -14,6 +14,12 @@ struct result_file {
 
 /* NULL is standard error, and "-" standard output. */
 MUST_CHECK struct error *result_file_open(struct result_file *file, const char *name);
+/*
+ * The same, but a page goes to standard output by default, and has its stream to itself: what a
+ * child prints there goes to standard error. A terminal is refused.
+ */
+MUST_CHECK struct error *result_file_open_as(struct result_file *file, const char *name,
+					     enum output_format format);
 MUST_CHECK struct error *result_file_commit(struct result_file *file);
 /* Removes the file unless it was committed. */
 void result_file_close(struct result_file *file);

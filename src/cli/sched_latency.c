@@ -2,6 +2,7 @@
 
 #include "cli/display.h"
 #include "cli/input.h"
+#include "cli/result_file.h"
 #include "render/latency.h"
 
 enum {
@@ -12,6 +13,7 @@ struct options {
 	struct input_options input;
 	struct latency_options latency;
 	struct latency_style style;
+	const char *output;
 	enum output_format format;
 	bool by_thread, by_pool, by_process, is_whole;
 };
@@ -68,7 +70,8 @@ static const struct flag output_flags[] = {
 	  "Show how the delays of this task, or of all, are spread", FLAG_MAYBE_NEXT },
 	{ 0, "worst", "N", set_worst, AT(latency.most_worst),
 	  "Explain the N longest waits. Default: 5" },
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text, json or csv" },
+	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard output" },
+	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format), "text, json, csv or html" },
 	{ 0, "stdio", NULL, flag_set_true, AT(is_whole), "Show every row, on a terminal too" },
 	{ 0 },
 };
@@ -85,7 +88,8 @@ static struct error *settle(struct options *options)
 				    : options->by_pool	  ? LATENCY_BY_POOL
 				    : options->by_process ? LATENCY_BY_PROCESS
 							  : LATENCY_BY_NAME;
-	if (!options->is_whole)
+	options->latency.with_threads |= options->format == FORMAT_HTML;
+	if (!options->is_whole && !options->output)
 		options->style.window = window_of(STDOUT_FILENO);
 	return NULL;
 }
@@ -113,6 +117,8 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 {
 	struct options *options = parsed;
 	TRY(settle(options));
+	AUTO(result_file_close) struct result_file file = { 0 };
+	TRY(result_file_open_as(&file, options->output ? options->output : "-", options->format));
 	AUTO(replay_close) struct replay replay = { 0 };
 	TRY(input_open(&replay, &options->input, console));
 	AUTO(latency_free) struct latency latency = { 0 };
@@ -123,14 +129,15 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 		warn_of_gaps(&latency, &console->warnings);
 	console_flush(console);
 
-	AUTO(output_finish) struct output out = { stdout };
-	if (options->format == FORMAT_JSON)
-		latency_write_json(&(struct json){ &out }, NULL, &latency, &options->style);
+	if (options->format == FORMAT_HTML)
+		latency_write_html(&file.out, &latency, &options->latency, options->input.path);
+	else if (options->format == FORMAT_JSON)
+		latency_write_json(&(struct json){ &file.out }, NULL, &latency, &options->style);
 	else if (options->format == FORMAT_CSV)
-		latency_write_csv(&out, &latency);
+		latency_write_csv(&file.out, &latency);
 	else
-		latency_write_text(&out, &latency, &options->style);
-	return NULL;
+		latency_write_text(&file.out, &latency, &options->style);
+	return result_file_commit(&file);
 }
 
 static void release(void *parsed)
@@ -143,7 +150,8 @@ const struct command sched_latency_command = {
 	.summary = "Show who waited for a CPU, how long, and behind whom",
 	.examples = "  takt sched latency --sort max\n"
 		    "  takt sched latency --pools --histogram 'worker-*'\n"
-		    "  takt sched latency -p -C 2 --time 50%-100% --format json\n",
+		    "  takt sched latency -p -C 2 --time 50%-100% --format json\n"
+		    "  takt sched latency --format html -o latency.html\n",
 	.groups = (const struct flag_group[]){ { "Input", input_and_filter_flags, 0 },
 					       { "Rows", row_flags, 0 },
 					       { "Output", output_flags, 0 },

@@ -17,10 +17,14 @@ struct options {
 };
 
 static struct error *write_result(struct result_file *file, struct stalls *stalls,
-				  enum output_format format, struct console *console)
+				  enum output_format format, const char *subject,
+				  struct console *console)
 {
 	TRY(stalls_evaluate(stalls));
-	stalls_write(&file->out, stalls, format);
+	if (format == FORMAT_HTML)
+		stalls_write_html(&file->out, stalls, subject);
+	else
+		stalls_write(&file->out, stalls, format);
 	for (size_t i = 0; format == FORMAT_CSV && i < stalls->notes.count; i++)
 		warnings_add(&console->warnings, "%s", stalls->notes.items[i]);
 	return result_file_commit(file);
@@ -68,7 +72,13 @@ static struct error *analyse_file(const struct options *options, struct result_f
 	TRY(counter_csv_read(&csv, options->input));
 	TRY(error_context(stalls_from_file(&stalls, &csv, options->model, options->smt),
 			  "cannot analyse %s", options->input));
-	return write_result(file, &stalls, options->format, console);
+	const char *subject = strcmp(options->input, "-") == 0 ? NULL : options->input;
+	return write_result(file, &stalls, options->format, subject, console);
+}
+
+static bool is_attached(const struct target_options *target)
+{
+	return target->pids.count || target->tids.count || target->all_cpus || target->cpus.count;
 }
 
 static struct error *measure(const struct options *options, char **program,
@@ -91,28 +101,30 @@ static struct error *measure(const struct options *options, char **program,
 	}
 	console->exit_status = counting_close(counting);
 	TRY(error);
-	/* JSON on standard error must stay JSON. */
-	for (const char *warning;
-	     options->format == FORMAT_JSON && (warning = warnings_take(&console->warnings));)
+	/* JSON on standard error must stay JSON, and a page is read by others. */
+	bool holds_warnings = options->format == FORMAT_JSON || options->format == FORMAT_HTML;
+	for (const char *warning; holds_warnings && (warning = warnings_take(&console->warnings));)
 		VEC_PUSH(&stalls.notes, xstrdup(warning));
-	return write_result(file, &stalls, options->format, console);
+	const char *subject = is_attached(&options->target) ? NULL : program[0];
+	return write_result(file, &stalls, options->format, subject, console);
 }
 
 static struct error *run(void *parsed, char **arguments, struct console *console)
 {
 	const struct options *options = parsed;
-	const struct target_options *target = &options->target;
-	bool measures = arguments[0] || target->pids.count || target->tids.count ||
-			target->all_cpus || target->cpus.count;
+	bool measures = arguments[0] || is_attached(&options->target);
 	if (measures + options->prints_events + (options->input != NULL) != 1)
 		return error_usage("give one of: something to measure, -i FILE, or --print-events\n"
 				   "For example: takt stalls -- ./server");
 	if (options->smt != SMT_UNKNOWN &&
 	    (measures || (options->prints_events && !options->model)))
 		return error_usage("--smt describes another machine; this one's is detected");
+	if (options->prints_events && options->format == FORMAT_HTML)
+		return error_usage("--print-events has no page\nLeave out --format html.");
 
 	AUTO(result_file_close) struct result_file file = { 0 };
-	TRY(result_file_open(&file, options->output || measures ? options->output : "-"));
+	TRY(result_file_open_as(&file, options->output || measures ? options->output : "-",
+				options->format));
 	if (measures)
 		return measure(options, arguments, &file, console);
 	return (options->input ? analyse_file : print_events)(options, &file, console);
@@ -154,7 +166,7 @@ static const struct flag remote_flags[] = {
 
 static const struct flag output_flags[] = {
 	{ 'o', "output", "FILE", flag_set_text, AT(output), "write the result here" },
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text, json or csv" },
+	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format), "text, json, csv or html" },
 	{ 0 },
 };
 

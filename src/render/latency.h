@@ -1,4 +1,4 @@
-/* The scheduler's delays as text, JSON or CSV. */
+/* The scheduler's delays as text, JSON, CSV or a page. */
 #pragma once
 
 #include "analysis/latency.h"
@@ -22,3 +22,9 @@ void latency_write_text(struct output *out, const struct latency *latency,
 void latency_write_json(struct json *json, const char *key, const struct latency *latency,
 			const struct latency_style *style);
 void latency_write_csv(struct output *out, const struct latency *latency);
+/* `path` is the recording's, or NULL for the default. */
+void latency_write_html(struct output *out, const struct latency *latency,
+			const struct latency_options *options, const char *path);
+
+/* Says how far to trust the delays, in one line. */
+void latency_write_trust(struct buffer *out, const struct latency *latency);

@@ -1,6 +1,9 @@
 #include "render/about.h"
 #include "render/csv.h"
+#include "render/html.h"
 #include "render/latency.h"
+
+extern const struct html_page latency_page;
 
 struct figure {
 	const char *key;
@@ -131,6 +134,24 @@ void latency_write_json(struct json *json, const char *key, const struct latency
 		write_wait(json, wait);
 	json_end_array(json);
 	json_end_object(json);
+}
+
+void latency_write_html(struct output *out, const struct latency *latency,
+			const struct latency_options *options, const char *path)
+{
+	AUTO_FREE char *title = xasprintf("Scheduling delays in %s", path ? path : "perf.data");
+	AUTO(buffer_free) struct buffer trust = { 0 };
+	latency_write_trust(&trust, latency);
+	struct json json = html_begin(out, &latency_page, title);
+	json_text(&json, "trust", buffer_string(&trust));
+	json_text(&json, "time", options->time);
+	json_begin_array(&json, "cpus");
+	VEC_FOR_EACH(cpu, &options->cpus)
+		json_unsigned(&json, NULL, *cpu);
+	json_end_array(&json);
+	latency_write_json(&json, "latency", latency,
+			   &(struct latency_style){ .with_histograms = true });
+	html_end(&json, &latency_page);
 }
 
 static void write_title_csv(void *csv, const struct figure *figure)

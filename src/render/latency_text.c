@@ -266,11 +266,9 @@ static void add_doubt(struct buffer *out, uint64_t count, const char *noun, cons
 	buffer_format(out, " %s.", what);
 }
 
-static void write_trust(struct buffer *out, const struct latency *latency, size_t width)
+void latency_write_trust(struct buffer *out, const struct latency *latency)
 {
 	const struct latency_counts *counts = &latency->total.counts;
-	buffer_add_char(out, '\n');
-	size_t start = out->size;
 	quality_write_text(out, &latency->quality);
 	add_doubt(out, latency->coverage.unreadable_events, "event", "unreadable");
 	add_doubt(out, counts->unknown_delays, "delay", "unknown and left out");
@@ -286,6 +284,13 @@ static void write_trust(struct buffer *out, const struct latency *latency, size_
 	const char *lack = sched_coverage_lack(&latency->coverage);
 	if (lack)
 		buffer_format(out, " %s", lack);
+}
+
+static void write_trust(struct buffer *out, const struct latency *latency, size_t width)
+{
+	buffer_add_char(out, '\n');
+	size_t start = out->size;
+	latency_write_trust(out, latency);
 	window_wrap_text(out, start, width);
 	buffer_add_char(out, '\n');
 }

@@ -2,9 +2,11 @@
 
 #include "base/text.h"
 #include "render/csv.h"
-#include "render/json.h"
+#include "render/html.h"
 #include "render/table.h"
 #include "render/units.h"
+
+extern const struct html_page regions_page;
 
 enum {
 	BINS_PER_OCTAVE = 8
@@ -223,35 +225,34 @@ static void write_json_units(struct json *json, const struct takt_events *events
 	json_end_object(json);
 }
 
-static void write_json(struct output *out, const struct regions *regions)
+static void write_json(struct json *json, const char *key, const struct regions *regions)
 {
 	const struct region_losses *losses = &regions->outcome.losses;
-	struct json json = { out };
-	json_begin_object(&json, NULL);
-	json_unsigned(&json, "elapsed_ns", regions->outcome.elapsed_ns);
-	json_bool(&json, "complete",
+	json_begin_object(json, key);
+	json_unsigned(json, "elapsed_ns", regions->outcome.elapsed_ns);
+	json_bool(json, "complete",
 		  !losses->is_damaged && !losses->uncounted && !losses->strangers &&
 			  !losses->living_threads);
-	json_unsigned(&json, "dropped", losses->dropped);
-	json_unsigned(&json, "uncounted", losses->uncounted);
-	json_unsigned(&json, "stray_ends", losses->stray_ends);
-	json_bool(&json, "user_only", losses->is_user_only);
-	json_text(&json, "counter_error", losses->counter_error[0] ? losses->counter_error : NULL);
-	json_bool(&json, "system_calls", regions->outcome.makes_system_calls);
-	write_json_units(&json, &regions->options->events);
-	json_begin_array(&json, "regions");
+	json_unsigned(json, "dropped", losses->dropped);
+	json_unsigned(json, "uncounted", losses->uncounted);
+	json_unsigned(json, "stray_ends", losses->stray_ends);
+	json_bool(json, "user_only", losses->is_user_only);
+	json_text(json, "counter_error", losses->counter_error[0] ? losses->counter_error : NULL);
+	json_bool(json, "system_calls", regions->outcome.makes_system_calls);
+	write_json_units(json, &regions->options->events);
+	json_begin_array(json, "regions");
 	for (size_t index = 0; index < regions->rows.count;) {
 		const struct region_row *row = &regions->rows.items[index++];
-		json_begin_object(&json, NULL);
-		json_text(&json, "name", row->name);
-		write_json_row(&json, regions, row);
-		write_json_histogram(&json, row);
+		json_begin_object(json, NULL);
+		json_text(json, "name", row->name);
+		write_json_row(json, regions, row);
+		write_json_histogram(json, row);
 		if (regions->per_thread)
-			index = write_json_threads(&json, regions, index);
-		json_end_object(&json);
+			index = write_json_threads(json, regions, index);
+		json_end_object(json);
 	}
-	json_end_array(&json);
-	json_end_object(&json);
+	json_end_array(json);
+	json_end_object(json);
 }
 
 static void write_csv(struct output *out, const struct regions *regions)
@@ -288,10 +289,23 @@ static void write_csv(struct output *out, const struct regions *regions)
 	}
 }
 
+void regions_write_html(struct output *out, const struct regions *regions, const char *program,
+			struct warnings *gaps)
+{
+	AUTO_FREE char *title = xasprintf("Regions in %s", program);
+	struct json json = html_begin(out, &regions_page, title);
+	json_begin_array(&json, "notes");
+	for (const char *gap; (gap = warnings_take(gaps));)
+		json_text(&json, NULL, gap);
+	json_end_array(&json);
+	write_json(&json, "result", regions);
+	html_end(&json, &regions_page);
+}
+
 void regions_write(struct output *out, const struct regions *regions, enum output_format format)
 {
 	if (format == FORMAT_JSON)
-		write_json(out, regions);
+		write_json(&(struct json){ out }, NULL, regions);
 	else if (format == FORMAT_CSV)
 		write_csv(out, regions);
 	else

@@ -4,8 +4,10 @@
 
 #include "events/generic_model.h"
 #include "render/csv.h"
-#include "render/json.h"
+#include "render/html.h"
 #include "render/units.h"
+
+extern const struct html_page stalls_page;
 
 enum {
 	LINE_WIDTH = 80,
@@ -146,6 +148,8 @@ static void write_json_tree(struct json *json, const struct stall_tree *tree)
 {
 	AUTO_FREE char *sentence = explanation(tree);
 	json_text(json, "cpu", tree->model->name);
+	if (json->in_html)
+		json_text(json, "cpu_title", tree->model->title);
 	json_text(json, "pmu", tree->pmu);
 	json_text(json, "unit", unit_of(tree));
 	json_bool(json, "multiplexed", tree->is_multiplexed);
@@ -157,6 +161,11 @@ static void write_json_tree(struct json *json, const struct stall_tree *tree)
 		json_text(json, "name", row->node->name);
 		json_text(json, "parent", row->node->parent);
 		json_fraction(json, "share", row->share);
+		if (json->in_html) {
+			json_text(json, "label", wording_of(row).label);
+			json_text(json, "meaning", wording_of(row).meaning);
+			json_unsigned(json, "depth", row->depth);
+		}
 		json_begin_array(json, "missing");
 		for (size_t i = 0; i < row->missing.count; i++)
 			json_text(json, NULL, missing_name(tree, row, i));
@@ -175,28 +184,34 @@ static void write_json_software(struct json *json, const struct stalls *stalls)
 	VEC_FOR_EACH(count, &stalls->software)
 		json_maybe_unsigned(json, count->name, count->value, count->is_known);
 	json_end_object(json);
+	if (!json->in_html)
+		return;
+	json_begin_array(json, "times");
+	VEC_FOR_EACH(count, &stalls->software)
+		if (count->is_time)
+			json_text(json, NULL, count->name);
+	json_end_array(json);
 }
 
-static void write_json(struct output *out, const struct stalls *stalls)
+static void write_json(struct json *json, const char *key, const struct stalls *stalls)
 {
-	struct json json = { out };
-	json_begin_object(&json, NULL);
+	json_begin_object(json, key);
 	if (stalls->trees.count)
-		write_json_tree(&json, stalls->trees.items);
+		write_json_tree(json, stalls->trees.items);
 	else
-		write_json_software(&json, stalls);
-	json_begin_array(&json, "other_cores");
+		write_json_software(json, stalls);
+	json_begin_array(json, "other_cores");
 	for (size_t i = 1; i < stalls->trees.count; i++) {
-		json_begin_object(&json, NULL);
-		write_json_tree(&json, &stalls->trees.items[i]);
-		json_end_object(&json);
+		json_begin_object(json, NULL);
+		write_json_tree(json, &stalls->trees.items[i]);
+		json_end_object(json);
 	}
-	json_end_array(&json);
-	json_begin_array(&json, "notes");
+	json_end_array(json);
+	json_begin_array(json, "notes");
 	VEC_FOR_EACH(note, &stalls->notes)
-		json_text(&json, NULL, *note);
-	json_end_array(&json);
-	json_end_object(&json);
+		json_text(json, NULL, *note);
+	json_end_array(json);
+	json_end_object(json);
 }
 
 static void write_csv(struct output *out, const struct stalls *stalls)
@@ -215,10 +230,19 @@ static void write_csv(struct output *out, const struct stalls *stalls)
 		}
 }
 
+void stalls_write_html(struct output *out, const struct stalls *stalls, const char *subject)
+{
+	AUTO_FREE char *title =
+		xasprintf("Stalls%s%s", subject ? " in " : "", subject ? subject : "");
+	struct json json = html_begin(out, &stalls_page, title);
+	write_json(&json, "stalls", stalls);
+	html_end(&json, &stalls_page);
+}
+
 void stalls_write(struct output *out, const struct stalls *stalls, enum output_format format)
 {
 	if (format == FORMAT_JSON)
-		write_json(out, stalls);
+		write_json(&(struct json){ out }, NULL, stalls);
 	else if (format == FORMAT_CSV)
 		write_csv(out, stalls);
 	else

@@ -29,7 +29,7 @@ int main() { for (int i = 0; i < 3; i++) try { fail(); } catch (int) {} }
 """
 
 
-class Regions(Case):
+class RegionsCase(Case):
     @classmethod
     def setUpClass(cls):
         folder = tempfile.mkdtemp(prefix="takt-test-")
@@ -49,6 +49,8 @@ class Regions(Case):
     def calls(self, *arguments, **options):
         return {name: row["calls"] for name, row in self.measure(*arguments, **options).items()}
 
+
+class Regions(RegionsCase):
     def slices(self):
         events = json.loads((self.dir / "trace.json").read_text())["traceEvents"]
         return [event for event in events if event["ph"] == "X"]
