@@ -9,7 +9,7 @@ import tempfile
 from chromium import Browser
 from support import TAKT, Case, needs, needs_recording
 from test_regions import RegionsCase
-from test_sched_latency import small
+from test_sched_latency import ONE, TWO, small
 from test_stalls import SPR, lines
 
 HTML = ("--format", "html")
@@ -47,6 +47,9 @@ class PageCase(Case):
 
     def column(self, title):
         return [row[title] for row in self.table()]
+
+    def distribution(self):
+        return self.browser.evaluate("document.querySelector('.chosen .histogram').ariaLabel")
 
     def assert_duration(self, text, ns):
         if ns is None:
@@ -109,6 +112,13 @@ class Latency(PageCase):
         self.browser.press("/", "<", "B")
         self.assertEqual(self.column("Task"), [f"{MARKUP}:21"])
 
+    def test_the_wide_bin_of_the_shortest_delays_keeps_its_range(self):
+        recording = small()
+        recording.wake(2600, 0, TWO, 0)
+        recording.switch(2600, 0, ONE, "S", TWO)
+        shortest = self.latency(recording)["total"]["histogram"][0]
+        self.assertIn(f"0 ns to {shortest['to_ns'] + 1} ns: 1;", self.distribution())
+
     def test_says_what_was_filtered_out(self):
         self.latency(small(), "--time", "5,6")
         self.assertIn("Only these times: 5,6.", self.browser.texts("#notes p"))
@@ -164,8 +174,7 @@ class Regions(PageCase, RegionsCase):
                 self.assert_duration(row[title], region[f"{title.lower()}_ns"])
         self.browser.click("td.name", "burn")
         burn = next(region for region in regions if region["name"] == "burn")
-        first = re.split(" to |: ", self.browser.evaluate(
-            "document.querySelector('.chosen .histogram').ariaLabel"))
+        first = re.split(" to |: ", self.distribution())
         self.assertLessEqual(nanoseconds(first[0]), burn["histogram"][0]["from_ns"] * 1.01)
         self.assertGreaterEqual(nanoseconds(first[1]), burn["histogram"][0]["to_ns"] * 0.99)
         self.assertEqual(sum(map(int, self.browser.texts(".chosen .histogram b"))), 200)
