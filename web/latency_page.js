@@ -216,7 +216,7 @@ function showWaits(panel) {
     onChoose: (wait) => {
       chosen.hidden = false;
       chosen.replaceChildren(
-        element("h2", {}, `Who held CPU ${wait.cpu} while ${thread(wait)} waited`),
+        element("h2", {}, `Who held the CPU while ${thread(wait)} waited`),
         holderList(wait.waited_for, wait.delay_ns),
       );
     },

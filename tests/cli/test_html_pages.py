@@ -116,7 +116,7 @@ class Latency(PageCase):
         recording = small()
         recording.wake(2600, 0, TWO, 0)
         recording.switch(2600, 0, ONE, "S", TWO)
-        shortest = self.latency(recording)["total"]["histogram"][0]
+        shortest = self.latency(recording, "--histogram")["total"]["histogram"][0]
         self.assertIn(f"0 ns to {shortest['to_ns'] + 1} ns: 1;", self.distribution())
 
     def test_says_what_was_filtered_out(self):
