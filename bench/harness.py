@@ -15,7 +15,7 @@ TAKT = os.path.abspath(os.environ.get("TAKT", ROOT / "build/release/src/cli/takt
 RUN_LIMIT_SECONDS = 600
 # A command is repeated until either is reached, so slow ones run fewer times.
 MAX_RUNS = 21
-ENOUGH_SECONDS = 6
+ENOUGH_SECONDS = 1.5
 
 
 class Failed(Exception):
@@ -85,7 +85,7 @@ class Harness:
             costs.append(self.run(command, piped))
             spent = sum(cost.seconds for cost in costs)
             # A second run matters unless the first was so long that no warm-up could.
-            if spent > ENOUGH_SECONDS * (5 if len(costs) == 1 else 1):
+            if spent > ENOUGH_SECONDS * (3 if len(costs) == 1 else 1):
                 break
         return Cost(min(cost.seconds for cost in costs),
                     statistics.median(cost.peak_bytes for cost in costs[1:] or costs))
