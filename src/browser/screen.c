@@ -88,9 +88,9 @@ static void choose_styles(struct screen *screen)
 	const char *no_colour = getenv("NO_COLOR");
 	bool in_colour = !(no_colour && *no_colour) && has_colors() && start_color() == OK &&
 			 use_default_colors() == OK;
-	for (short style = 0; style < STYLE_COUNT; style++) {
+	for (int style = 0; style < STYLE_COUNT; style++) {
 		if (in_colour && style)
-			init_pair(style, looks[style].ink,
+			init_pair((short)style, looks[style].ink,
 				  COLORS >= 256 ? looks[style].rich_paper : looks[style].paper);
 		screen->styles[style] =
 			in_colour ? looks[style].attributes | COLOR_PAIR(style) : looks[style].mono;

@@ -1,4 +1,5 @@
 /* Programs of known shape for `takt regions`. The argument names one. */
+#define _GNU_SOURCE 1
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <pthread.h>
