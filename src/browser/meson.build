@@ -1,5 +1,10 @@
 core_sources += files(
+  'annotate.c',
+  'annotate_code.c',
   'browser.c',
+  'diff.c',
+  'diff_code.c',
+  'rows.c',
   'screen.c',
 )
 core_dependencies += dependency('ncursesw')

@@ -1,13 +1,13 @@
 #include "render/annotate.h"
 
-#include <langinfo.h>
-#include <locale.h>
 #include <strings.h>
 #include <unistd.h>
 
+#include "browser/annotate.h"
 #include "cli/display.h"
 #include "cli/input.h"
 #include "render/about.h"
+#include "render/annotate_layout.h"
 
 enum {
 	HOTTEST = 10,
@@ -95,7 +95,8 @@ static const struct flag listing_flags[] = {
 
 static const struct flag output_flags[] = {
 	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
-	{ 0, "stdio", NULL, flag_set_true, AT(stdio), "Shorten nothing to fit a terminal" },
+	{ 0, "stdio", NULL, flag_set_true, AT(stdio),
+	  "Print text instead of opening the browser, and shorten nothing" },
 	{ 0, "stdio2", NULL, flag_set_true, AT(stdio) },
 	{ 0, "stdio-color", "WHEN", set_color, AT(color), "auto (the default), always or never" },
 	{ 'q', "quiet", NULL, flag_set_true, AT(quiet), "Print no warnings" },
@@ -105,16 +106,6 @@ static const struct flag output_flags[] = {
 	{ 0, "skip-missing", NULL, flag_ignore },
 	{ 0 },
 };
-
-static bool locale_is_utf8(void)
-{
-	locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
-	if (!locale)
-		return false;
-	bool is_utf8 = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") == 0;
-	freelocale(locale);
-	return is_utf8;
-}
 
 static struct error *settle(struct options *options, char **arguments)
 {
@@ -130,7 +121,7 @@ static struct error *settle(struct options *options, char **arguments)
 	const char *no_color = getenv("NO_COLOR");
 	if (!options->stdio)
 		style->window = window_of(STDOUT_FILENO);
-	style->in_unicode = is_terminal && locale_is_utf8();
+	style->in_unicode = is_terminal && listing_may_use_unicode();
 	style->in_color = options->color == COLOR_AUTO ? is_terminal && !(no_color && *no_color)
 						       : options->color == COLOR_ALWAYS;
 	return NULL;
@@ -228,6 +219,22 @@ static struct error *print_functions(const struct options *options,
 	return NULL;
 }
 
+/* Keeps the samples of all functions, also if one is named, since calls lead to them. */
+static struct error *browse(const struct options *options, const struct replay *replay,
+			    struct console *console, bool *was_shown)
+{
+	AUTO(code_source_free)
+	struct code_source source = { .style = options->style, .syntax = options->syntax };
+	TRY(code_source_read(&source, replay, &options->filter, MAX(options->min_percent, 0)));
+	struct view *view = annotate_view_of_functions(&source, options->symbol);
+	if (!view)
+		return NULL; /* the text says why there is nothing to show */
+	warn_of_samples(options, &source.choice, &console->warnings);
+	console_flush(console);
+	*was_shown = browser_run(view);
+	return NULL;
+}
+
 static struct error *run(void *parsed, char **arguments, struct console *console)
 {
 	struct options *options = parsed;
@@ -235,6 +242,11 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	console->quiet = options->quiet;
 	AUTO(replay_close) struct replay replay = { 0 };
 	TRY(input_open(&replay, &options->input, console));
+	bool was_shown = false;
+	if (options->format == FORMAT_TEXT && !options->stdio && screen_is_likely())
+		TRY(browse(options, &replay, console, &was_shown));
+	if (was_shown)
+		return NULL;
 
 	struct profile_options wanted = { .by_offset = true, .filter = options->filter };
 	wanted.filter.takes_frame = options->symbol ? annotate_is_named : NULL;

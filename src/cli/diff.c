@@ -1,6 +1,7 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "browser/diff.h"
 #include "cli/display.h"
 #include "cli/input.h"
 #include "cli/result_file.h"
@@ -80,7 +81,8 @@ static const struct flag output_flags[] = {
 	  "text (the default), json, csv or html" },
 	{ 'o', "output", "FILE", flag_set_text, AT(page), "Write the HTML page to this file" },
 	{ 0, "source", NULL, flag_set_true, AT(with_source), "Put source text in the HTML page" },
-	{ 0, "stdio", NULL, flag_set_true, AT(stdio), "Print every row, also on a terminal" },
+	{ 0, "stdio", NULL, flag_set_true, AT(stdio),
+	  "Print every row instead of opening the browser" },
 	{ 'n', "show-nr-samples", NULL, flag_set_true, AT(style.with_samples),
 	  "Add both sample counts" },
 	{ 'p', "period", NULL, flag_set_true, AT(style.with_period), "Add both exact periods" },
@@ -191,6 +193,20 @@ static struct error *write_page(const struct options *options, const struct diff
 	return NULL;
 }
 
+static struct error *browse(const struct options *options, const struct diff *diff, bool *was_shown)
+{
+	if (options->format != FORMAT_TEXT || options->stdio || options->style.only_rows ||
+	    options->fail_above >= 0 || !screen_is_likely())
+		return NULL;
+	struct view *view = NULL;
+	if (options->symbol)
+		TRY(diff_code_view_new(&view, diff, 0, options->symbol));
+	else
+		view = diff_view_new(diff, &options->style, &options->profile);
+	*was_shown = browser_run(view);
+	return NULL;
+}
+
 /* A job must not pass only because its recording is broken. */
 static struct error *check_growth(const struct diff *diff, double limit, struct console *console)
 {
@@ -239,6 +255,10 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	AUTO(diff_free) struct diff diff = { 0 };
 	TRY(diff_build(&diff, &before.profile, &after.profile, &options->diff));
 	console_flush(console);
+	bool was_shown = false;
+	TRY(browse(options, &diff, &was_shown));
+	if (was_shown)
+		return NULL;
 	if (options->format == FORMAT_HTML)
 		TRY(write_page(options, &diff));
 	else if (options->symbol)

@@ -1,5 +1,8 @@
 #include "render/annotate_layout.h"
 
+#include <langinfo.h>
+#include <locale.h>
+
 enum {
 	CONTEXT = 3, /* instructions kept on each side of a sampled one */
 	SHORTEST_FOLD = 8,
@@ -95,6 +98,16 @@ void listing_build(struct listing *out, const struct annotation *annotation, boo
 void listing_free(struct listing *listing)
 {
 	free(listing->rows);
+}
+
+bool listing_may_use_unicode(void)
+{
+	locale_t locale = newlocale(LC_CTYPE_MASK, "", NULL);
+	if (!locale)
+		return false;
+	bool is_utf8 = strcmp(nl_langinfo_l(CODESET, locale), "UTF-8") == 0;
+	freelocale(locale);
+	return is_utf8;
 }
 
 void listing_add_arrows(struct buffer *out, const struct listing *listing, struct listing_row row,

@@ -19,6 +19,8 @@ struct listing {
 void listing_build(struct listing *out, const struct annotation *annotation, bool fold);
 void listing_free(struct listing *listing);
 
+/* Whether the user's locale has the characters for drawing lines. */
+bool listing_may_use_unicode(void);
 /* Takes `lanes` + 2 columns, or none if there are no lanes. */
 void listing_add_arrows(struct buffer *out, const struct listing *listing, struct listing_row row,
 			bool in_unicode);

@@ -18,13 +18,7 @@ enum {
 	GAP = 2,
 	NARROWEST_COLUMN = 8,
 	HOTTEST_SUBTOTALS = 8,
-	HOT_PERCENT = 5,
 };
-
-static const char BOLD[] = "\033[1m";
-static const char RED[] = "\033[31m";
-static const char CYAN[] = "\033[36m";
-static const char DIM[] = "\033[2m";
 
 struct column {
 	size_t event, width;
@@ -33,11 +27,14 @@ struct column {
 
 /* One function on its way out. */
 struct page {
-	const struct annotate_writer *writer;
+	const struct profile *profile;
 	const struct annotate_style *style;
 	const struct annotation *annotation;
 	struct buffer *text;
 	size_t line_start;
+	struct output *out; /* lines go here, or else to the sheet */
+	struct sheet *sheet;
+	struct sheet_row row; /* what the current line stands for */
 	VEC(struct column) columns;
 	unsigned address_width;
 };
@@ -68,16 +65,21 @@ static void add_code(struct buffer *out, const char *code)
 	}
 }
 
-static void end_line(struct page *page, const char *color)
+static void end_line(struct page *page, enum tone tone)
 {
+	static const char *const colors[TONE_BETTER + 1] = { [TONE_TITLE] = "\033[1m",
+							     [TONE_FAINT] = "\033[2m",
+							     [TONE_SOURCE] = "\033[36m",
+							     [TONE_HOT] = "\033[31m" };
+	const char *color = colors[tone];
 	static const char plain[] = "\033[0m";
 	struct buffer *text = page->text;
 	size_t start = page->line_start;
 	while (text->size > start && text->data[text->size - 1] == ' ')
 		text->size--;
-	if (page->style->window.columns)
+	if (page->out && page->style->window.columns)
 		window_cut_text(text, start, page->style->window.columns);
-	if (color && page->style->in_color) {
+	if (page->out && color && page->style->in_color) {
 		size_t length = strlen(color);
 		buffer_reserve(text, length);
 		memmove(text->data + start + length, text->data + start, text->size - start);
@@ -86,13 +88,18 @@ static void end_line(struct page *page, const char *color)
 		buffer_add_text(text, plain);
 	}
 	buffer_add_char(text, '\n');
-	output_drain(page->writer->out);
+	page->row.tone = tone;
+	if (page->out)
+		output_drain(page->out);
+	else
+		sheet_take_lines(page->sheet, page->row);
+	page->row = (struct sheet_row){ 0 };
 	page->line_start = text->size;
 }
 
 static void add_value(const struct page *page, struct column column, struct cost cost)
 {
-	const struct event_profile *source = &page->writer->profile->events.items[column.event];
+	const struct event_profile *source = &page->profile->events.items[column.event];
 	struct percent_type type = page->style->percent;
 	struct cost whole = page->annotation->costs[column.event];
 	if (type.is_global)
@@ -124,7 +131,7 @@ static bool shows(const struct annotate_style *style, const struct event_profile
 
 static void choose_columns(struct page *page, bool for_subtotals)
 {
-	const struct profile *profile = page->writer->profile;
+	const struct profile *profile = page->profile;
 	page->columns.count = 0;
 	for (size_t event = 0; event < profile->events.count; event++) {
 		const struct event_profile *source = &profile->events.items[event];
@@ -161,7 +168,7 @@ static void write_event_names(struct page *page)
 	for (size_t i = 0; i < page->columns.count;) {
 		size_t event = page->columns.items[i].event;
 		size_t start = page->text->size;
-		add_name(page->text, page->writer->profile->events.items[event].event->name);
+		add_name(page->text, page->profile->events.items[event].event->name);
 		size_t needed = window_text_width(page->text, start) + GAP;
 		struct column *first = &page->columns.items[i];
 		size_t room = 0;
@@ -171,19 +178,19 @@ static void write_event_names(struct page *page)
 		buffer_repeat(page->text, ' ', GAP);
 		window_align_right(page->text, start, room);
 	}
-	end_line(page, BOLD);
+	end_line(page, TONE_TITLE);
 }
 
 static void write_titles(struct page *page, const char *title)
 {
 	static const char *const titles[MEASURE_COUNT] = { "Share", "Samples", "Period", "Time" };
-	end_line(page, NULL);
+	end_line(page, TONE_PLAIN);
 	write_event_names(page);
 	VEC_FOR_EACH(column, &page->columns)
 		buffer_format(page->text, "%*s%*s", (int)column->width, titles[column->measure],
 			      GAP, "");
 	buffer_add_text(page->text, title);
-	end_line(page, BOLD);
+	end_line(page, TONE_TITLE);
 }
 
 static void add_place(struct page *page, struct source_line place)
@@ -257,12 +264,12 @@ static int compare_subtotals(const void *left, const void *right)
 
 /* Writes the hottest, and one row for what they leave of the function. Empties the list. */
 static void write_hottest(struct page *page, subtotal_list *list, const char *title,
-			  subtotal_writer *add_label)
+			  enum subject subject, subtotal_writer *add_label)
 {
 	if (!list->count)
 		return;
 	VEC_SORT(list, compare_subtotals);
-	size_t events = page->writer->profile->events.count;
+	size_t events = page->profile->events.count;
 	AUTO_FREE struct cost *rest = xcalloc(events, sizeof(*rest));
 	memcpy(rest, page->annotation->costs, events * sizeof(*rest));
 	bool is_cut = !page->style->unfold && list->count > HOTTEST_SUBTOTALS + 1;
@@ -271,7 +278,8 @@ static void write_hottest(struct page *page, subtotal_list *list, const char *ti
 	VEC_FOR_EACH(subtotal, list) {
 		add_costs(page, subtotal->costs);
 		add_label(page, subtotal->index);
-		end_line(page, NULL);
+		page->row = (struct sheet_row){ .subject = subject, .index = subtotal->index };
+		end_line(page, TONE_PLAIN);
 		for (size_t event = 0; event < events; event++) {
 			rest[event].samples -= subtotal->costs[event].samples;
 			rest[event].period -= subtotal->costs[event].period;
@@ -280,7 +288,7 @@ static void write_hottest(struct page *page, subtotal_list *list, const char *ti
 	if (costs_have_samples(page->annotation, rest)) {
 		add_costs(page, rest);
 		buffer_add_text(page->text, is_cut ? "... all the rest" : "code without a line");
-		end_line(page, DIM);
+		end_line(page, TONE_FAINT);
 	}
 	list->count = 0;
 }
@@ -313,7 +321,8 @@ static void write_loops(struct page *page)
 	for (uint32_t i = next[top]; i != NO_INDEX; i = next[i]) {
 		add_costs(page, loops[i].costs);
 		add_loop(page, i);
-		end_line(page, NULL);
+		page->row = (struct sheet_row){ .subject = SUBJECT_LOOP, .index = i };
+		end_line(page, TONE_PLAIN);
 	}
 }
 
@@ -325,21 +334,29 @@ static void write_subtotals(struct page *page)
 	subtotal_list list = { 0 };
 	for (uint32_t i = 0; i < annotation->lines.count; i++)
 		offer(&list, annotation, i, annotation->lines.items[i].costs);
-	write_hottest(page, &list, "Source lines", add_line);
+	write_hottest(page, &list, "Source lines", SUBJECT_LINE, add_line);
 	for (uint32_t i = 0; annotation->blocks.count > 1 && i < annotation->blocks.count; i++)
 		offer(&list, annotation, i, annotation->blocks.items[i].costs);
-	write_hottest(page, &list, "Basic blocks", add_block);
+	write_hottest(page, &list, "Basic blocks", SUBJECT_BLOCK, add_block);
 	VEC_FREE(&list);
 }
 
-/* Starts a line that stands before an instruction, with the arrows that pass it. */
-static void begin_aside(struct page *page, const struct listing *listing, uint32_t before)
+/* The costs, the address and the arrows. Other lines stand before instruction `index`. */
+static void begin_row(struct page *page, const struct listing *listing, enum subject subject,
+		      uint32_t index)
 {
-	uint8_t lanes = listing->rows[before].up;
-	add_costs(page, NULL);
-	buffer_repeat(page->text, ' ', page->address_width + GAP);
-	listing_add_arrows(page->text, listing, (struct listing_row){ lanes, lanes },
+	struct listing_row arrows = listing->rows[index];
+	bool is_own = subject == SUBJECT_INSTRUCTION;
+	add_costs(page, is_own ? page->annotation->instructions.items[index].costs : NULL);
+	page->row = (struct sheet_row){ .subject = subject, .index = index };
+	page->row.margin_start = (uint32_t)(page->text->size - page->line_start);
+	if (is_own)
+		add_address(page, index, page->address_width);
+	buffer_repeat(page->text, ' ', (is_own ? 0 : page->address_width) + GAP);
+	listing_add_arrows(page->text, listing,
+			   is_own ? arrows : (struct listing_row){ arrows.up, arrows.up },
 			   page->style->in_unicode);
+	page->row.margin_end = (uint32_t)(page->text->size - page->line_start);
 }
 
 static void add_origin(struct page *page, const struct inline_call *innermost)
@@ -365,7 +382,7 @@ static void write_source(struct page *page, const struct listing *listing, uint3
 		return;
 	if (same_call && previous->line == instruction->line)
 		return;
-	begin_aside(page, listing, index);
+	begin_row(page, listing, SUBJECT_SOURCE, index);
 	if (instruction->line == NO_INDEX)
 		buffer_add_text(page->text, "(no line)");
 	else
@@ -374,7 +391,7 @@ static void write_source(struct page *page, const struct listing *listing, uint3
 		buffer_add_char(page->text, ' ');
 		add_origin(page, instruction->inlined);
 	}
-	end_line(page, CYAN);
+	end_line(page, TONE_SOURCE);
 }
 
 /* A jump within the function goes without "<name+0x1f>", which would bury its address. */
@@ -391,18 +408,14 @@ static void write_instruction(struct page *page, const struct listing *listing, 
 {
 	const struct annotation *annotation = page->annotation;
 	const struct annotated_instruction *instruction = &annotation->instructions.items[index];
-	add_costs(page, instruction->costs);
-	add_address(page, index, page->address_width);
-	buffer_repeat(page->text, ' ', GAP);
-	listing_add_arrows(page->text, listing, listing->rows[index], page->style->in_unicode);
+	begin_row(page, listing, SUBJECT_INSTRUCTION, index);
 	if (page->style->with_source && annotation->lines.count)
 		buffer_repeat(page->text, ' ', GAP);
 	add_instruction(page, instruction);
 	if (instruction->loop != NO_INDEX &&
 	    annotation->loops.items[instruction->loop].header == index)
 		buffer_format(page->text, "  <- loop %u", instruction->loop + 1);
-	end_line(page,
-		 costs_heat(annotation, instruction->costs) * 100 >= HOT_PERCENT ? RED : NULL);
+	end_line(page, tone_of_share(costs_heat(annotation, instruction->costs)));
 }
 
 static void write_listing(struct page *page)
@@ -424,11 +437,11 @@ static void write_listing(struct page *page)
 		while (i < count && listing.rows[i].is_folded)
 			i++;
 		if (i > first) {
-			begin_aside(page, &listing, first);
+			begin_row(page, &listing, SUBJECT_FOLD, first);
 			buffer_add_text(page->text, "... ");
 			units_add_counted(page->text, i - first, "instruction");
 			buffer_add_text(page->text, " without samples");
-			end_line(page, DIM);
+			end_line(page, TONE_FAINT);
 			previous = NULL;
 			continue;
 		}
@@ -439,34 +452,39 @@ static void write_listing(struct page *page)
 	}
 }
 
+void annotate_add_total(struct buffer *text, const struct event_profile *source, struct cost cost)
+{
+	add_name(text, source->event->name);
+	buffer_add_text(text, ": ");
+	units_add_share(text, cost.period, source->unfiltered_period);
+	buffer_add_text(text, " of the recording, ");
+	units_add_counted(text, cost.samples, "sample");
+	if (source->time_basis != TIME_MEASURED) {
+		buffer_add_text(text, ", ");
+		units_add_counted(text, cost.period, "event");
+	}
+	if (source->time_basis != TIME_UNKNOWN) {
+		buffer_add_text(text, ", ");
+		period_write_time(text, source, cost.period);
+	}
+	if (source->time_basis == TIME_ESTIMATED)
+		buffer_add_text(text, " (estimated)");
+}
+
 static void write_heading(struct page *page, const struct frame *frame, const struct cost *costs)
 {
 	struct buffer *text = page->text;
 	frame_write_text(text, frame);
 	buffer_add_text(text, " in ");
 	add_name(text, frame_dso(frame));
-	end_line(page, BOLD);
-	VEC_FOR_EACH(source, &page->writer->profile->events) {
+	end_line(page, TONE_TITLE);
+	VEC_FOR_EACH(source, &page->profile->events) {
 		struct cost cost = *costs++;
 		if (!cost.samples)
 			continue;
 		buffer_repeat(text, ' ', GAP);
-		add_name(text, source->event->name);
-		buffer_add_text(text, ": ");
-		units_add_share(text, cost.period, source->unfiltered_period);
-		buffer_add_text(text, " of the recording, ");
-		units_add_counted(text, cost.samples, "sample");
-		if (source->time_basis != TIME_MEASURED) {
-			buffer_add_text(text, ", ");
-			units_add_counted(text, cost.period, "event");
-		}
-		if (source->time_basis != TIME_UNKNOWN) {
-			buffer_add_text(text, ", ");
-			period_write_time(text, source, cost.period);
-		}
-		if (source->time_basis == TIME_ESTIMATED)
-			buffer_add_text(text, " (estimated)");
-		end_line(page, NULL);
+		annotate_add_total(text, source, cost);
+		end_line(page, TONE_PLAIN);
 	}
 }
 
@@ -474,7 +492,20 @@ static struct page start_page(const struct annotate_writer *writer,
 			      const struct annotation *annotation)
 {
 	struct buffer *text = &writer->out->text;
-	return (struct page){ writer, writer->style, annotation, text, text->size };
+	return (struct page){ writer->profile, writer->style, annotation, text,
+			      text->size,      writer->out };
+}
+
+void annotate_lay_out(struct sheet *out, const struct annotation *annotation,
+		      const struct annotate_style *style, enum annotate_part part)
+{
+	struct page page = { annotation->profile, style,	  annotation,
+			     &out->text,	  out->text.size, .sheet = out };
+	if (part == ANNOTATE_SUBTOTALS)
+		write_subtotals(&page);
+	else
+		write_listing(&page);
+	VEC_FREE(&page.columns);
 }
 
 void annotate_text_function(const struct annotate_writer *writer,
@@ -484,7 +515,7 @@ void annotate_text_function(const struct annotate_writer *writer,
 	write_heading(&page, annotation->frame, annotation->costs);
 	write_subtotals(&page);
 	write_listing(&page);
-	end_line(&page, NULL);
+	end_line(&page, TONE_PLAIN);
 	VEC_FREE(&page.columns);
 }
 
@@ -496,14 +527,14 @@ void annotate_text_end(const struct annotate_writer *writer, const struct annota
 		write_heading(&page, gap->function->frame, gap->function->costs);
 		buffer_add_text(text, "  not shown: ");
 		text_add_printable(text, gap->reason->message, strcspn(gap->reason->message, "\n"));
-		end_line(&page, NULL);
-		end_line(&page, NULL);
+		end_line(&page, TONE_PLAIN);
+		end_line(&page, TONE_PLAIN);
 	}
 	if (gaps->left_out) {
 		buffer_add_text(text, "... ");
 		units_add_counted(text, gaps->left_out, "more function");
 		buffer_add_text(text, ": name one, or give a --percent-limit");
-		end_line(&page, NULL);
+		end_line(&page, TONE_PLAIN);
 	}
 	quality_write_text(text, &writer->profile->quality);
 	buffer_add_char(text, '\n');

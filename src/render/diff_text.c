@@ -15,6 +15,7 @@ enum column {
 	COLUMN_CHANGE = 3 * SIDES,
 	COLUMN_RATIO,
 	COLUMN_VERDICT,
+	COLUMN_MARK,
 	COLUMN_BINARY,
 	COLUMN_SYMBOL,
 };
@@ -27,12 +28,6 @@ enum {
 };
 
 static const char *const side_titles[SIDES] = { "Before", "After" };
-
-struct view {
-	const struct diff *diff;
-	const struct diff_table *table;
-	struct buffer *scratch;
-};
 
 static void add_printable(struct buffer *out, const char *text)
 {
@@ -75,43 +70,44 @@ void diff_write_ratio(struct buffer *out, uint64_t before, uint64_t after)
 	}
 }
 
-static void write_change(struct buffer *out, const struct view *view, const struct diff_row *row)
+static void write_change(struct buffer *out, const struct diff_cells *cells,
+			 const struct diff_row *row)
 {
-	if (!view->diff->options.as_shares) {
-		diff_write_delta(out, view->table, row->amounts[SIDE_BEFORE].period,
+	if (!cells->diff->options.as_shares) {
+		diff_write_delta(out, cells->table, row->amounts[SIDE_BEFORE].period,
 				 row->amounts[SIDE_AFTER].period);
 		return;
 	}
-	double change = diff_share(view->table, row, SIDE_AFTER) -
-			diff_share(view->table, row, SIDE_BEFORE);
+	double change = diff_share(cells->table, row, SIDE_AFTER) -
+			diff_share(cells->table, row, SIDE_BEFORE);
 	if (isnan(change))
 		buffer_add_char(out, '-');
 	else
 		buffer_format(out, "%+.2f%%", 100 * change);
 }
 
-static void write_side(struct buffer *out, const struct view *view, const struct diff_row *row,
-		       int column)
+static void write_side(struct buffer *out, const struct diff_cells *cells,
+		       const struct diff_row *row, int column)
 {
 	enum diff_side side = column % SIDES;
 	const struct diff_amount *amount = &row->amounts[side];
 	if (column >= COLUMN_SAMPLES)
 		buffer_add_decimal(out, column >= COLUMN_PERIOD ? amount->period : amount->samples,
 				   0, ' ');
-	else if (view->diff->options.as_shares)
-		units_add_share(out, amount->period, view->table->source[side]->period);
+	else if (cells->diff->options.as_shares)
+		units_add_share(out, amount->period, cells->table->source[side]->period);
 	else
-		diff_write_amount(out, view->table, side, amount->period);
+		diff_write_amount(out, cells->table, side, amount->period);
 }
 
 static void write_cell(struct buffer *out, const void *context, size_t number, int column)
 {
-	const struct view *view = context;
-	const struct matching *matching = &view->diff->matching;
-	const struct diff_row *row = &view->table->rows.items[number];
+	const struct diff_cells *cells = context;
+	const struct matching *matching = &cells->diff->matching;
+	const struct diff_row *row = &cells->table->rows.items[number];
 	switch (column) {
 	case COLUMN_CHANGE:
-		write_change(out, view, row);
+		write_change(out, cells, row);
 		break;
 	case COLUMN_RATIO:
 		diff_write_ratio(out, row->amounts[SIDE_BEFORE].period,
@@ -120,24 +116,30 @@ static void write_cell(struct buffer *out, const void *context, size_t number, i
 	case COLUMN_VERDICT:
 		buffer_add_text(out, diff_verdict_name(row->verdict));
 		break;
+	case COLUMN_MARK:
+		buffer_add_char(out, diff_verdict_mark(row->verdict));
+		break;
 	case COLUMN_BINARY:
 		add_printable(out, frame_dso(matching_frame(matching, row->function, SIDE_AFTER))
 					   ?: "[unknown]");
 		break;
 	case COLUMN_SYMBOL:
-		view->scratch->size = 0;
-		matching_add_label(view->scratch, matching, row->function);
-		add_printable(out, buffer_string(view->scratch));
+		cells->scratch->size = 0;
+		matching_add_label(cells->scratch, matching, row->function);
+		add_printable(out, buffer_string(cells->scratch));
 		break;
 	default:
-		write_side(out, view, row, column);
+		write_side(out, cells, row, column);
 	}
 }
 
-static void add_columns(struct table *text, const struct view *view, const struct diff_style *style)
+void diff_fill_table(struct table *text, const struct diff_cells *cells,
+		     const struct diff_style *style)
 {
-	bool as_shares = view->diff->options.as_shares;
-	bool in_cycles = !as_shares && event_is_cycles(view->table->source[SIDE_AFTER]->event);
+	text->write_cell = write_cell;
+	text->context = cells;
+	bool as_shares = cells->diff->options.as_shares;
+	bool in_cycles = !as_shares && event_is_cycles(cells->table->source[SIDE_AFTER]->event);
 	FOR_EACH_SIDE(side)
 		table_add_number_column(text, side_titles[side], COLUMN_AMOUNT + side);
 	table_add_number_column(text, in_cycles ? "Change in cycles" : "Change", COLUMN_CHANGE);
@@ -151,7 +153,10 @@ static void add_columns(struct table *text, const struct view *view, const struc
 		table_add_number_column(text, "Period before", COLUMN_PERIOD + SIDE_BEFORE);
 		table_add_number_column(text, "Period after", COLUMN_PERIOD + SIDE_AFTER);
 	}
-	table_add_number_column(text, "Verdict", COLUMN_VERDICT);
+	if (style->with_marks)
+		table_add_number_column(text, "", COLUMN_MARK);
+	else
+		table_add_number_column(text, "Verdict", COLUMN_VERDICT);
 	table_add_text_column(text, "Binary", COLUMN_BINARY);
 	table_add_text_column(text, "Symbol", COLUMN_SYMBOL);
 }
@@ -182,25 +187,15 @@ static void write_total(struct buffer *out, const struct profile *profile,
 	}
 }
 
-static void write_summary(struct buffer *out, const struct diff *diff,
-			  const struct diff_table *table, const struct diff_style *style)
+void diff_write_total_change(struct buffer *out, const struct diff_table *table)
 {
 	static const char *const verdicts[] = {
 		[VERDICT_NOISE] = "within sampling noise",
 		[VERDICT_UNSURE] = "unsure, since samples are missing",
 		[VERDICT_SIGNIFICANT] = "significant",
 	};
-	FOR_EACH_SIDE(side) {
-		size_t start = out->size;
-		buffer_format(out, "%s:%s", side_titles[side], side == SIDE_AFTER ? "  " : " ");
-		add_printable(out, diff->profile[side]->replay->recording->name);
-		buffer_add_text(out, ", ");
-		write_total(out, diff->profile[side], table->source[side]);
-		end_line(out, start, style);
-	}
 	uint64_t before = table->source[SIDE_BEFORE]->period;
 	uint64_t after = table->source[SIDE_AFTER]->period;
-	size_t start = out->size;
 	buffer_add_text(out, "Total ");
 	add_printable(out, table->source[SIDE_AFTER]->event->name);
 	buffer_add_text(out, ": ");
@@ -211,6 +206,21 @@ static void write_summary(struct buffer *out, const struct diff *diff,
 		buffer_add_char(out, ')');
 	}
 	buffer_format(out, ", %s", verdicts[table->verdict]);
+}
+
+static void write_summary(struct buffer *out, const struct diff *diff,
+			  const struct diff_table *table, const struct diff_style *style)
+{
+	FOR_EACH_SIDE(side) {
+		size_t start = out->size;
+		buffer_format(out, "%s:%s", side_titles[side], side == SIDE_AFTER ? "  " : " ");
+		add_printable(out, diff->profile[side]->replay->recording->name);
+		buffer_add_text(out, ", ");
+		write_total(out, diff->profile[side], table->source[side]);
+		end_line(out, start, style);
+	}
+	size_t start = out->size;
+	diff_write_total_change(out, table);
 	end_line(out, start, style);
 }
 
@@ -225,14 +235,19 @@ static void write_qualities(struct buffer *out, const struct diff *diff,
 	}
 }
 
+void diff_write_about(struct buffer *out, const struct diff *diff, const struct diff_style *style)
+{
+	VEC_FOR_EACH(table, &diff->tables)
+		write_summary(out, diff, table, style);
+	write_qualities(out, diff, style);
+}
+
 static size_t rows_that_fit(const struct diff *diff, const struct diff_style *style)
 {
 	if (!style->window.lines)
 		return SIZE_MAX;
 	AUTO(buffer_free) struct buffer prose = { 0 };
-	write_qualities(&prose, diff, style);
-	VEC_FOR_EACH(table, &diff->tables)
-		write_summary(&prose, diff, table, style);
+	diff_write_about(&prose, diff, style);
 	size_t taken = PROMPT_LINES + diff->tables.count * LINES_AROUND_ROWS;
 	for (size_t i = 0; i < prose.size; i++)
 		taken += prose.data[i] == '\n';
@@ -254,16 +269,14 @@ static void write_rows(struct output *out, const struct diff *diff, const struct
 		       const struct diff_style *style)
 {
 	AUTO(buffer_free) struct buffer scratch = { 0 };
-	const struct view view = { diff, table, &scratch };
+	const struct diff_cells cells = { diff, table, &scratch };
 	size_t room = rows_that_fit(diff, style);
 	AUTO(table_free)
 	struct table text = {
 		.row_count = MIN(table->rows.count, room),
-		.write_cell = write_cell,
-		.context = &view,
 		.max_width = style->window.columns,
 	};
-	add_columns(&text, &view, style);
+	diff_fill_table(&text, &cells, style);
 	table_measure(&text);
 	if (!style->only_rows) {
 		buffer_add_char(&out->text, '\n');

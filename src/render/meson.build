@@ -24,6 +24,7 @@ core_sources += files(
   'script_fields.c',
   'script_hardware.c',
   'script_names.c',
+  'sheet.c',
   'side_by_side_data.c',
   'side_by_side_text.c',
   'stalls.c',

@@ -16,12 +16,14 @@ enum {
 };
 
 struct page {
-	struct output *out;
+	struct output *out; /* lines go here, or else to the sheet */
 	struct buffer *text;
 	const struct side_by_side *result;
 	unsigned columns;
 	size_t line_start;
 	size_t amount_width;
+	struct sheet *sheet;
+	struct sheet_row row; /* what the current line stands for */
 };
 
 static const char *const side_names[] = { "Before", "After" };
@@ -38,25 +40,32 @@ static void add_words(struct buffer *out, const char *text)
 	}
 }
 
+static void pass_on(struct page *page)
+{
+	buffer_add_char(page->text, '\n');
+	if (page->out)
+		output_drain(page->out);
+	else
+		sheet_take_lines(page->sheet, page->row);
+	page->row = (struct sheet_row){ 0 };
+	page->line_start = page->text->size;
+}
+
 static void end_line(struct page *page)
 {
 	struct buffer *text = page->text;
 	while (text->size > page->line_start && text->data[text->size - 1] == ' ')
 		text->size--;
-	if (page->columns)
+	if (page->out && page->columns)
 		window_cut_text(text, page->line_start, page->columns);
-	buffer_add_char(text, '\n');
-	output_drain(page->out);
-	page->line_start = text->size;
+	pass_on(page);
 }
 
 static void end_paragraph(struct page *page)
 {
 	window_wrap_text(page->text, page->line_start,
 			 page->columns ? MIN(page->columns, PROSE_WIDTH) : 0);
-	page->line_start = page->text->size;
-	buffer_add_char(page->text, '\n');
-	page->line_start++;
+	pass_on(page);
 }
 
 static void add_amount(const struct page *page, struct buffer *out, int which, uint64_t period)
@@ -91,14 +100,13 @@ static void add_change_cells(const struct page *page, const struct side_row *row
 	if (row->verdict != VERDICT_NOISE && before && after)
 		diff_write_ratio(page->text, before, after);
 	window_align_right(page->text, start, 7);
-	static const char marks[] = {
-		[VERDICT_NOISE] = ' ', [VERDICT_UNSURE] = '?', [VERDICT_SIGNIFICANT] = '*'
-	};
-	buffer_format(page->text, " %c ", marks[row->verdict]);
+	buffer_format(page->text, " %c ", diff_verdict_mark(row->verdict));
 }
 
-static void add_figures(const struct page *page, const struct side_row *row)
+static void add_figures(struct page *page, const struct side_row *row)
 {
+	page->row.tone =
+		diff_tone(row->verdict, row->cells[1].cost.period > row->cells[0].cost.period);
 	add_amount_cell(page, row, 0);
 	add_amount_cell(page, row, 1);
 	add_change_cells(page, row);
@@ -110,6 +118,7 @@ static void write_titles(struct page *page, const char *title)
 	end_line(page);
 	buffer_format(page->text, "%*s %*s %*s%7s   %s", width, side_names[0], width, side_names[1],
 		      width + 1, "Change", "Ratio", title);
+	page->row.tone = TONE_TITLE;
 	end_line(page);
 }
 
@@ -238,10 +247,13 @@ static void write_lines(struct page *page)
 		for (end = MAX(end, i); end < count && !is_hot(page, &lines[end]);)
 			end++;
 		if (end - i <= MAX_COLD_LINES) {
+			page->row =
+				(struct sheet_row){ .subject = SUBJECT_LINE, .index = (uint32_t)i };
 			add_figures(page, &lines[i]);
 			add_source(page->text, &lines[i++]);
 			continue;
 		}
+		page->row.tone = TONE_FAINT;
 		struct side_row sum = { 0 };
 		size_t first = i;
 		for (; i < end; i++) {
@@ -344,6 +356,8 @@ static void write_instructions(struct page *page, const struct side_row *line, s
 {
 	end_line(page);
 	add_source(page->text, line);
+	page->row = (struct sheet_row){ TONE_SOURCE, SUBJECT_CODE_OF_LINE,
+					(uint32_t)(line - page->result->lines.items) };
 	end_line(page);
 	FOR_EACH_SIDE(which) {
 		add_amount_cell(page, line, which);
@@ -351,6 +365,7 @@ static void write_instructions(struct page *page, const struct side_row *line, s
 		if (!which)
 			end_left_column(page, width);
 	}
+	page->row.tone = TONE_TITLE;
 	end_line(page);
 	struct column before = column_of(page, line, 0);
 	struct column after = column_of(page, line, 1);
@@ -402,22 +417,34 @@ static void write_heading(struct page *page)
 		write_side(page, which);
 }
 
+static void write_page(struct page *page)
+{
+	const struct side_by_side *result = page->result;
+	page->line_start = page->text->size;
+	page->amount_width = MIN_AMOUNT_WIDTH;
+	FOR_EACH_SIDE(which) {
+		add_amount(page, page->text, which, result->total.cells[which].cost.period);
+		page->amount_width = MAX(page->amount_width, page->text->size - page->line_start);
+		page->text->size = page->line_start;
+	}
+	write_heading(page);
+	write_loops(page);
+	if (result->lines.count && side_row_cell(result->lines.items)->source.file)
+		write_lines(page);
+	write_legend(page);
+	size_t width = left_width(page);
+	VEC_FOR_EACH(line, &result->lines)
+		if (is_hot(page, line))
+			write_instructions(page, line, width);
+}
+
 void side_by_side_write_text(struct output *out, const struct side_by_side *result,
 			     unsigned columns)
 {
-	struct page page = { out, &out->text, result, columns, out->text.size, MIN_AMOUNT_WIDTH };
-	FOR_EACH_SIDE(which) {
-		add_amount(&page, page.text, which, result->total.cells[which].cost.period);
-		page.amount_width = MAX(page.amount_width, page.text->size - page.line_start);
-		page.text->size = page.line_start;
-	}
-	write_heading(&page);
-	write_loops(&page);
-	if (result->lines.count && side_row_cell(result->lines.items)->source.file)
-		write_lines(&page);
-	write_legend(&page);
-	size_t width = left_width(&page);
-	VEC_FOR_EACH(line, &result->lines)
-		if (is_hot(&page, line))
-			write_instructions(&page, line, width);
+	write_page(&(struct page){ out, &out->text, result, columns });
+}
+
+void side_by_side_lay_out(struct sheet *out, const struct side_by_side *result, unsigned columns)
+{
+	write_page(&(struct page){ NULL, &out->text, result, columns, .sheet = out });
 }

@@ -1,0 +1,226 @@
+#include "browser/annotate.h"
+
+#include "base/text.h"
+#include "browser/annotate_code.h"
+#include "browser/rows.h"
+#include "render/about.h"
+#include "render/annotate_layout.h"
+#include "render/calls_text.h"
+#include "render/units.h"
+
+/* Each event has a column of each kind, numbered event * KINDS + kind. */
+enum {
+	KIND_SHARE,
+	KIND_AMOUNT,
+	KINDS,
+	COLUMN_BINARY = -1,
+	COLUMN_SYMBOL = -2,
+};
+
+struct function_list {
+	struct view view;
+	struct code_source *source;
+	VEC(struct chosen_function) functions;
+	struct table table;
+	name_list titles;
+};
+
+struct error *code_source_read(struct code_source *source, const struct replay *replay,
+			       const struct sample_filter *filter, double min_percent)
+{
+	TRY(profile_build(&source->profile, replay,
+			  &(struct profile_options){ .by_offset = true, .filter = *filter }));
+	annotate_choose(&source->choice, &source->profile, min_percent);
+	return NULL;
+}
+
+void code_source_free(struct code_source *source)
+{
+	function_choice_free(&source->choice);
+	profile_free(&source->profile);
+}
+
+/* The real function around the innermost copy of `inlined` in a stack, or NO_ID. */
+static frame_id host_in(const struct frame_table *frames, const struct profile_entry *entry,
+			const struct frame *inlined)
+{
+	bool is_inside = false;
+	for (uint32_t i = 0; i < entry->depth; i++) {
+		const struct frame *frame = frame_table_at(frames, entry->frames[i]);
+		if (frame_is_inlined(frame))
+			is_inside |= frame->binary == inlined->binary &&
+				     strcmp(frame->inlined_name, inlined->inlined_name) == 0;
+		else if (is_inside)
+			return entry->frames[i];
+	}
+	return NO_ID;
+}
+
+static struct error *find_host(const struct replay *replay, const struct sample_filter *filter,
+			       size_t event, const struct frame **frame)
+{
+	AUTO(profile_free) struct profile profile = { 0 };
+	struct profile_options wanted = { .with_stacks = true,
+					  .with_inlines = true,
+					  .filter = *filter };
+	TRY(profile_build(&profile, replay, &wanted));
+	AUTO_FREE uint64_t *periods = xcalloc(frame_table_count(replay->frames), sizeof(*periods));
+	frame_id best = NO_ID;
+	VEC_FOR_EACH(entry, &profile.events.items[event].entries) {
+		frame_id host = host_in(replay->frames, entry, *frame);
+		if (host == NO_ID)
+			continue;
+		periods[host] += entry->period;
+		if (best == NO_ID || periods[host] > periods[best])
+			best = host;
+	}
+	if (best == NO_ID)
+		return error_new("no sample tells where %s was inlined", (*frame)->inlined_name);
+	*frame = frame_table_at(replay->frames, best);
+	return NULL;
+}
+
+struct view *annotate_view_for(const struct replay *replay, const struct sample_filter *filter,
+			       size_t event, const struct frame *frame, struct error **error)
+{
+	struct code_source *source = xcalloc(1, sizeof(*source));
+	source->style = (struct annotate_style){ .with_source = true,
+						 .in_unicode = listing_may_use_unicode() };
+	source->event = event;
+	struct view *view = NULL;
+	*error = frame_is_inlined(frame) ? find_host(replay, filter, event, &frame) : NULL;
+	if (!*error)
+		*error = code_source_read(source, replay, filter, 0);
+	if (!*error)
+		*error = code_view_new(&view, source, frame, true);
+	if (*error) {
+		code_source_free(source);
+		free(source);
+	}
+	return view;
+}
+
+static void write_cell(struct buffer *out, const void *context, size_t row, int column)
+{
+	const struct function_list *list = context;
+	const struct chosen_function *function = &list->functions.items[row];
+	if (column == COLUMN_SYMBOL) {
+		frame_write_text(out, function->frame);
+		return;
+	}
+	if (column == COLUMN_BINARY) {
+		const char *name = frame_dso(function->frame) ?: "[unknown]";
+		text_add_printable(out, name, strlen(name));
+		return;
+	}
+	const struct event_profile *event = &list->source->profile.events.items[column / KINDS];
+	struct cost cost = function->costs[column / KINDS];
+	if (!cost.samples)
+		return;
+	if (column % KINDS == KIND_SHARE)
+		units_add_share(out, cost.period, event->unfiltered_period);
+	else if (event->time_basis == TIME_UNKNOWN)
+		units_add_count(out, cost.period);
+	else
+		period_write_time(out, event, cost.period);
+}
+
+static void add_columns(struct function_list *list)
+{
+	const struct profile *profile = &list->source->profile;
+	for (int i = 0; i < (int)profile->events.count; i++) {
+		const struct event_profile *event = &profile->events.items[i];
+		if (!event->samples)
+			continue;
+		struct buffer name = { 0 };
+		text_add_printable(&name, event->event->name, strlen(event->event->name));
+		VEC_PUSH(&list->titles, buffer_string(&name));
+		table_add_number_column(&list->table, name.data, i * KINDS + KIND_SHARE);
+		table_add_number_column(&list->table,
+					event->time_basis == TIME_UNKNOWN ? "Period" : "Time",
+					i * KINDS + KIND_AMOUNT);
+	}
+	table_add_text_column(&list->table, "Binary", COLUMN_BINARY);
+	table_add_text_column(&list->table, "Symbol", COLUMN_SYMBOL);
+}
+
+static void write_title(struct view *view, struct line *out, UNUSED unsigned width)
+{
+	struct function_list *list = (struct function_list *)view;
+	units_add_counted(&out->text, list->functions.count, "function");
+	buffer_add_text(&out->text, " with samples in ");
+	line_add_name(out, list->source->profile.replay->recording->name);
+}
+
+static void write_heading(struct view *view, struct line *out, unsigned width)
+{
+	line_add_table_titles(out, &((struct function_list *)view)->table, width);
+}
+
+static void write_footer(struct view *view, struct line *out, UNUSED unsigned width)
+{
+	quality_write_text(&out->text, &((struct function_list *)view)->source->profile.quality);
+}
+
+static size_t count_rows(struct view *view)
+{
+	return ((struct function_list *)view)->functions.count;
+}
+
+static void write_row(struct view *view, size_t row, struct line *out, unsigned width)
+{
+	struct function_list *list = (struct function_list *)view;
+	line_tone(out, tone_of_share(list->functions.items[row].share));
+	line_add_table_row(out, &list->table, row, width);
+}
+
+static bool take_key(struct view *view, struct browser *browser, uint32_t key)
+{
+	struct function_list *list = (struct function_list *)view;
+	if (key != KEY_IS_ENTER && key != KEY_IS_RIGHT && key != 'a')
+		return false;
+	code_view_push(browser, list->source, list->functions.items[view->cursor].frame);
+	return true;
+}
+
+static void free_list(struct view *view)
+{
+	struct function_list *list = (struct function_list *)view;
+	VEC_FREE(&list->functions);
+	table_free(&list->table);
+	name_list_free(&list->titles);
+	free(list);
+}
+
+static const struct view_type list_type = {
+	write_title,
+	write_heading,
+	write_footer,
+	count_rows,
+	write_row,
+	take_key,
+	.free = free_list,
+	.hints = "Enter code  / search  ? help  q quit",
+	.help = (const struct key_help[]){ { "Enter a Right", "Show the function's code" }, { 0 } },
+};
+
+struct view *annotate_view_of_functions(struct code_source *source, const char *name)
+{
+	struct function_list *list = xcalloc(1, sizeof(*list));
+	*list = (struct function_list){ { &list_type }, source };
+	VEC_FOR_EACH(function, &source->choice.functions)
+		if (!name || annotate_is_named(function->frame, name))
+			VEC_PUSH(&list->functions, *function);
+	if (list->functions.count > (name ? 1 : 0)) {
+		list->table = (struct table){ .row_count = list->functions.count,
+					      .write_cell = write_cell,
+					      .context = list };
+		add_columns(list);
+		return &list->view;
+	}
+	struct view *code = NULL;
+	if (list->functions.count)
+		error_free(code_view_new(&code, source, list->functions.items[0].frame, false));
+	free_list(&list->view);
+	return code;
+}
