@@ -73,7 +73,9 @@ export function direction({ before, after, verdict }) {
 
 /** @param {Change} change */
 export function mark(change) {
-  return change.verdict === "unsure" ? "?" : { same: "", grew: "▲", shrank: "▼" }[direction(change)];
+  return change.verdict === "unsure"
+    ? "?"
+    : { same: "", grew: "▲", shrank: "▼" }[direction(change)];
 }
 
 /**

@@ -21,6 +21,7 @@ const VERDICT_WORDS = {
   significant: "Significant",
 };
 const SHADES = 4;
+const TILE = 16;
 
 /**
  * @param {import("./diff_data.js").Data} data
@@ -53,20 +54,20 @@ function readTree(data, numbers) {
  * @param {number} shade from 1 to SHADES
  */
 function paintTile(way, shade) {
-  const tile = element("canvas", { width: 8, height: 8 });
+  const tile = element("canvas", { width: TILE, height: TILE });
   const context = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
   context.fillStyle = colour(way === "same" ? "same-fill" : "paper");
-  context.fillRect(0, 0, 8, 8);
+  context.fillRect(0, 0, TILE, TILE);
   if (way !== "same") {
     context.globalAlpha = 0.2 + (0.5 * shade) / SHADES;
     context.fillStyle = colour(way === "grew" ? "warm" : "cool");
-    context.fillRect(0, 0, 8, 8);
+    context.fillRect(0, 0, TILE, TILE);
   }
   context.globalAlpha = 0.35;
   context.fillStyle = colour("paper");
-  for (let x = 0; x < 8 && way === "grew"; x++) {
-    context.fillRect(x, 7 - x, 1, 1);
-    context.fillRect((x + 1) % 8, 7 - x, 1, 1);
+  for (let at = 0; at < TILE * TILE && way === "grew"; at++) {
+    const [x, y] = [at % TILE, Math.floor(at / TILE)];
+    if ((x + y) % 8 < 2) context.fillRect(x, y, 1, 1);
   }
   return { tile, pattern: /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat")) };
 }
@@ -85,9 +86,7 @@ function makePalette(legend) {
       ...ways.map(([way, words]) => {
         const tiles = Array.from({ length: SHADES }, (_, shade) => paintTile(way, shade + 1));
         patterns[way] = tiles.map(({ pattern }) => pattern);
-        const swatches = tiles.map(({ tile }) =>
-          element("i", { style: `background: url(${tile.toDataURL()})` }),
-        );
+        const swatches = tiles.map(({ tile }) => tile);
         return element("span", {}, ...swatches.slice(way === "same" ? -1 : 0), ` ${words}`);
       }),
     );
@@ -136,14 +135,19 @@ function describeMatches(event, root, matches) {
   return `Matches${bound}: ${amount(event, sum.before)} → ${amount(event, sum.after)}`;
 }
 
+/** @param {Call} call */
+function nameOf({ name, dso }) {
+  return name === "[unknown]" && dso ? `${name} in ${dso}` : name;
+}
+
 /** @param {Comparison} event */
 function omissions(event) {
   if (!event.has_stacks) {
     return "Callers are not shown. That takes call stacks in both recordings: takt record -g.";
   }
-  return event.nodes_left_out
-    ? `The ${count(event.nodes_left_out)} smallest calls are left out. They count in their callers.`
-    : "";
+  const moved = "A call that was inlined or unwound differently shows as both gone and new.";
+  if (!event.nodes_left_out) return moved;
+  return `${moved} The ${count(event.nodes_left_out)} smallest calls are left out, but count in their callers.`;
 }
 
 /**
@@ -176,8 +180,8 @@ export function addFlame(panel, data, event) {
     children: (call) => call.children,
     label: (call) =>
       call.verdict === "noise"
-        ? call.name
-        : `${mark(call)} ${call.name}   ${delta(event, call)}  (${ratio(call)})`,
+        ? nameOf(call)
+        : `${mark(call)} ${nameOf(call)}   ${delta(event, call)}  (${ratio(call)})`,
     fill: makePalette(legend),
     describe: (call) => describe(event, call),
   });

@@ -71,7 +71,8 @@ function addFunctions(panel, event, openCode) {
   const rows = Array.from({ length: event.rows.length / ROW_LENGTH }, (_, index) =>
     readRow(data, event.rows, index * ROW_LENGTH),
   );
-  const hasCode = (/** @type {Row} */ row) => data.code.some(({ name }) => name === row.name);
+  const hasCode = (/** @type {Row} */ row) =>
+    data.code.some(({ name, result }) => result && name === row.name);
   /** @type {Column[]} */
   const amounts = SIDES.map((side) => ({
     title: SIDE_TITLES[side],
@@ -94,7 +95,7 @@ function addFunctions(panel, event, openCode) {
   const note = element("span", { class: "faint" }, `Each function without its callees.${leftOut}`);
   panel.append(element("div", { class: "toolbar" }, search, note));
   /** @type {Table<Row>} */
-  const table = new Table(panel, {
+  const table = new Table(panel.appendChild(element("div", { class: "changes" })), {
     columns: [...amounts, ...changeColumns(event, largestChange(rows)), ...names],
     onChoose: (row) => hasCode(row) && openCode(row.name),
   });
@@ -128,7 +129,8 @@ function addEvent(view, event) {
     {
       label: "Code",
       show: (panel) => {
-        if (wanted || !panel.firstChild) showCode(panel, data, wanted);
+        if (wanted || !panel.firstChild)
+          showCode(panel, data, wanted ?? data.code.find(({ result }) => result)?.name);
         wanted = undefined;
       },
     },
