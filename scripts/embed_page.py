@@ -12,7 +12,7 @@ from pathlib import Path
 
 IMPORT = re.compile(r'^import \{([^}]*)\} from "\./([\w/]+)\.js";$', re.M)
 EXPORT = re.compile(r"^export (?=(?:function|class|const) (\w+))", re.M)
-COMMENT = re.compile(r"^\s*/\*.*?\*/\n", re.M | re.S)
+COMMENT = re.compile(r"^\s*/\*(?:(?!\*/).)*\*/\n", re.M | re.S)
 
 
 def add_module(folder: Path, name: str, modules: dict[str, str]) -> None:

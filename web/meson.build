@@ -2,6 +2,7 @@
 pages = [
   'diff',
   'latency',
+  'profile',
   'regions',
   'stalls',
 ]

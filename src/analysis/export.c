@@ -31,7 +31,7 @@ static void list_events(struct buffer *out, const struct profile *profile)
 }
 
 struct error *export_choose_event(const struct profile *profile, const char *name,
-				  const struct event_profile **out)
+				  bool keeps_others, const struct event_profile **out)
 {
 	const struct replay *replay = profile->replay;
 	AUTO(buffer_free) struct buffer names = { 0 };
@@ -49,7 +49,7 @@ struct error *export_choose_event(const struct profile *profile, const char *nam
 	VEC_FOR_EACH(source, &profile->events)
 		if (source->samples && !sampled++)
 			*out = source;
-	if (sampled > 1)
+	if (sampled > 1 && !keeps_others)
 		warnings_add(replay->warnings, "exporting only %s\nChoose with -e among: %s",
 			     (*out)->event->name, buffer_string(&names));
 	return NULL;

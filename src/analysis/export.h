@@ -5,7 +5,7 @@
 
 /* The event called `name`, or without one the first that has samples. Warns of what is left out. */
 MUST_CHECK struct error *export_choose_event(const struct profile *profile, const char *name,
-					     const struct event_profile **out);
+					     bool keeps_others, const struct event_profile **out);
 
 /* The wall time that the filter lets through. */
 uint64_t export_duration(const struct profile *profile, const struct sample_filter *filter);

@@ -21,6 +21,8 @@ core_sources += files(
   'latency_gather.c',
   'latency_tally.c',
   'loops.c',
+  'overview.c',
+  'overview_threads.c',
   'regions.c',
   'report.c',
   'sched.c',

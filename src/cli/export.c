@@ -5,7 +5,9 @@
 #include "cli/input.h"
 #include "cli/result_file.h"
 #include "render/about.h"
+#include "render/code_html.h"
 #include "render/folded.h"
+#include "render/overview_html.h"
 #include "render/pprof.h"
 
 struct options {
@@ -13,37 +15,64 @@ struct options {
 	struct sample_filter filter;
 	const struct format *format;
 	const char *output, *event;
-	bool counts_samples, no_inline;
+	bool counts_samples, no_inline, with_source;
 };
 
 struct format {
 	const char *name;
 	bool is_binary;
+	bool is_page; /* it holds all events, and says itself how far to trust it */
 	struct profile_options wanted; /* beside stacks, names and the filter */
-	void (*write)(struct output *out, const struct profile *profile,
-		      const struct event_profile *source, const struct options *options);
+	struct error *(*write)(struct output *out, const struct profile *profile,
+			       const struct event_profile *source, const struct options *options);
 };
 
-static void write_folded(struct output *out, const struct profile *profile,
-			 const struct event_profile *source, const struct options *options)
+static struct error *write_folded(struct output *out, const struct profile *profile,
+				  const struct event_profile *source, const struct options *options)
 {
 	AUTO(folded_free) struct folded folded;
 	folded_build(&folded, profile, source);
 	folded_write(out, &folded, options->counts_samples);
+	return NULL;
 }
 
-static void write_pprof(struct output *out, const struct profile *profile,
-			const struct event_profile *source, const struct options *options)
+static struct error *write_pprof(struct output *out, const struct profile *profile,
+				 const struct event_profile *source, const struct options *options)
 {
 	AUTO(pprof_free) struct pprof pprof;
 	pprof_build(&pprof, profile, source, !options->no_inline);
 	pprof.duration_ns = export_duration(profile, &options->filter);
 	pprof_write(out, &pprof);
+	return NULL;
+}
+
+static struct error *write_html(struct output *out, const struct profile *profile,
+				const struct event_profile *source, const struct options *options)
+{
+	AUTO(hot_code_free) struct hot_code code = { 0 };
+	TRY(hot_code_build(&code, profile->replay, &options->filter, options->with_source));
+	AUTO(overview_free) struct overview overview;
+	overview_build(&overview, profile, &options->filter);
+	struct json json =
+		html_begin(out, &profile_page, basename(profile->replay->recording->name));
+	overview_write_json(&json, &overview, source);
+	code_html_write(&json, "code", &code, profile->replay->warnings);
+	html_end(&json, &profile_page);
+	return NULL;
 }
 
 static const struct format formats[] = {
-	{ "folded", false, { .with_inlines = true }, write_folded },
-	{ "pprof", true, { .by_pid = true, .by_tid = true, .by_instruction = true }, write_pprof },
+	{ "folded", false, false, { .with_inlines = true }, write_folded },
+	{ "pprof",
+	  true,
+	  false,
+	  { .by_pid = true, .by_tid = true, .by_instruction = true },
+	  write_pprof },
+	{ "html",
+	  false,
+	  true,
+	  { .by_pid = true, .by_tid = true, .by_slice = true, .with_inlines = true },
+	  write_html },
 };
 
 static struct error *list_formats(struct error *error)
@@ -76,14 +105,18 @@ static struct error *set_weight(void *field, const char *value)
 #define AT(field) offsetof(struct options, field)
 
 static const struct flag output_flags[] = {
-	{ 0, "format", "FORMAT", set_format, AT(format), "folded, for flame graphs, or pprof" },
+	{ 0, "format", "FORMAT", set_format, AT(format),
+	  "html, for a browser; folded, for flame-graph tools; or pprof" },
 	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard output" },
 	{ 'e', "event", "EVENT", flag_set_text, AT(event),
-	  "Which event to export. Default: the first that has samples" },
+	  "Which event to export, or with html to show first. Default: the first that has "
+	  "samples" },
 	{ 0, "weight", "WEIGHT", set_weight, AT(counts_samples),
 	  "What ends a folded line: period (the default; nanoseconds for clocks) or samples" },
 	{ 0, "inline", NULL, flag_set_false, AT(no_inline) },
 	{ 0, "no-inline", NULL, flag_set_true, AT(no_inline), "Leave out inlined functions" },
+	{ 0, "source", NULL, flag_set_true, AT(with_source),
+	  "With html: put the hot functions' source lines into the page" },
 	{ 0 },
 };
 
@@ -121,6 +154,9 @@ static struct error *open_output(struct result_file *file, const struct options 
 		return error_usage("%s is the recording itself\nGive -o another name.",
 				   options->output);
 	TRY(result_file_open(file, options->output ?: "-"));
+	if (options->format->is_page && isatty(fileno(file->out.file)))
+		return error_usage("a page is for a browser, and this is a terminal\n"
+				   "Name a file, as in -o profile.html.");
 	if (options->format->is_binary && isatty(fileno(file->out.file)))
 		return error_usage("%s is a binary format, and this is a terminal\n"
 				   "Name a file with -o, or use a pipe.",
@@ -133,6 +169,8 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	const struct options *options = parsed;
 	if (!options->format)
 		return list_formats(error_usage("no format was given"));
+	if (options->with_source && !options->format->is_page)
+		return error_usage("--source needs --format html");
 	AUTO(result_file_close) struct result_file file = { 0 };
 	TRY(open_output(&file, options));
 	AUTO(replay_close) struct replay replay = { 0 };
@@ -145,10 +183,11 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(profile_build(&profile, &replay, &wanted));
 	const struct event_profile *source;
-	TRY(export_choose_event(&profile, options->event, &source));
-	tell_gaps(&profile, source);
+	TRY(export_choose_event(&profile, options->event, options->format->is_page, &source));
+	if (!options->format->is_page || !source->samples)
+		tell_gaps(&profile, source);
 	console_flush(console);
-	options->format->write(&file.out, &profile, source, options);
+	TRY(options->format->write(&file.out, &profile, source, options));
 	return result_file_commit(&file);
 }
 
@@ -159,8 +198,9 @@ static void release(void *parsed)
 
 const struct command export_command = {
 	.name = "export",
-	.summary = "Convert a recording for flame-graph tools or pprof",
-	.examples = "  takt export --format folded | flamegraph.pl > flame.svg\n"
+	.summary = "Convert a recording for a browser, flame-graph tools or pprof",
+	.examples = "  takt export --format html -o profile.html\n"
+		    "  takt export --format folded | flamegraph.pl > flame.svg\n"
 		    "  takt export --format pprof --comms server -o cpu.pb.gz\n",
 	.groups = (const struct flag_group[]){ { "Input", input_flags, AT(input) },
 					       { "Filters", filter_flags, AT(filter) },

@@ -34,6 +34,23 @@ bool time_ranges_contain(const time_ranges *ranges, uint64_t time);
 /* How much of the time from `start` to `end` lies in them. */
 uint64_t time_ranges_cover(const time_ranges *ranges, uint64_t start, uint64_t end);
 
+/* Equal parts of the time in which samples were taken. */
+struct time_slices {
+	uint64_t start, width;
+	uint32_t count; /* at least 1 */
+};
+
+/* A few hundred at most, of a round width, over what a --time value lets through. */
+MUST_CHECK struct error *time_slices_choose(struct time_slices *out, const char *time,
+					    const struct recording *recording);
+
+static inline uint32_t time_slices_find(const struct time_slices *slices, uint64_t time)
+{
+	return time < slices->start
+		       ? 0
+		       : MIN((time - slices->start) / slices->width, slices->count - 1);
+}
+
 /* Fails if the filter asks for something that the recording's samples do not have. */
 MUST_CHECK struct error *sample_filter_check(const struct sample_filter *filter,
 					     const struct recording *recording);

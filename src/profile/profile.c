@@ -79,7 +79,7 @@ static void builder_free(struct builder *builder)
 static uint32_t number_task(struct builder *builder, struct tally *tally,
 			    const struct profile_task *task)
 {
-	const size_t size = offsetof(struct profile_task, cpu) + sizeof(task->cpu); /* no padding */
+	const size_t size = sizeof(*task); /* it has no padding */
 	uint32_t own = intern(&tally->own_tasks, task, size);
 	if (own == tally->task_numbers.count) {
 		pthread_mutex_lock(&builder->task_lock);
@@ -102,10 +102,11 @@ static uint32_t find_task(struct builder *builder, struct tally *tally, const st
 		/* A thread without a name is known by its id. */
 		options->by_tid || (options->by_comm && !comm) ? sample->tid : NO_ID,
 		options->by_cpu ? sample->cpu : NO_ID,
+		options->by_slice ? time_slices_find(&builder->profile->slices, sample->time) : 0,
 	};
 	const struct profile_task *last = &tally->last_task;
 	if (!tally->task_numbers.count || task.comm != last->comm || task.pid != last->pid ||
-	    task.tid != last->tid || task.cpu != last->cpu) {
+	    task.tid != last->tid || task.cpu != last->cpu || task.slice != last->slice) {
 		tally->last_task = task;
 		tally->last_task_number = number_task(builder, tally, &tally->last_task);
 	}
@@ -291,6 +292,8 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 							recording->totals.first_time };
 	AUTO(builder_free)
 	struct builder builder = { .options = options, out, PTHREAD_MUTEX_INITIALIZER };
+	if (options->by_slice)
+		TRY(time_slices_choose(&out->slices, options->filter.time, recording));
 	unsigned workers = visit_workers(recording);
 	for (unsigned i = 0; i < workers; i++) {
 		TRY(resolver_new(&builder.tallies[i].resolver, replay, &options->filter));

@@ -8,6 +8,7 @@
 /* What tells entries apart, beside the event and the sampled function. Less is faster. */
 struct profile_options {
 	bool by_comm, by_pid, by_tid, by_cpu;
+	bool by_slice;	     /* of time */
 	bool by_instruction; /* each frame is split by address */
 	bool by_offset;	     /* the sampled address */
 	bool by_line;	     /* each frame is split by source line */
@@ -21,6 +22,7 @@ struct profile_options {
 struct profile_task {
 	const char *comm; /* equal names have equal pointers */
 	uint32_t pid, tid, cpu;
+	uint32_t slice; /* 0 unless `by_slice` */
 };
 
 struct profile_entry {
@@ -59,7 +61,8 @@ struct profile {
 	const struct replay *replay;
 	VEC(struct event_profile) events; /* all but dummy events, in the recording's order */
 	VEC(struct profile_task) tasks;
-	uint64_t duration_ns; /* wall time; 0 if the recording has no timestamps */
+	uint64_t duration_ns;	   /* wall time; 0 if the recording has no timestamps */
+	struct time_slices slices; /* only with `by_slice` */
 	struct quality quality;
 	struct arena storage;
 };

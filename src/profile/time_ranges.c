@@ -4,7 +4,8 @@
 #include "profile/filter.h"
 
 enum {
-	NS_PER_SECOND = 1000000000
+	NS_PER_SECOND = 1000000000,
+	MOST_SLICES = 250,
 };
 
 /* Seconds with up to nine decimals, read exactly. Leaves `ns` alone if there is no number. */
@@ -138,4 +139,24 @@ uint64_t time_ranges_cover(const time_ranges *ranges, uint64_t start, uint64_t e
 		inside += to > from ? to - from : 0;
 	}
 	return inside;
+}
+
+struct error *time_slices_choose(struct time_slices *out, const char *time,
+				 const struct recording *recording)
+{
+	time_ranges ranges = { 0 };
+	struct error *error = parse_time_ranges(time, recording, &ranges);
+	uint64_t start = recording->totals.first_sample_time;
+	uint64_t end = recording->totals.last_sample_time;
+	if (ranges.count) {
+		start = MAX(start, ranges.items[0].from);
+		end = MIN(end, VEC_LAST(&ranges)->to);
+	}
+	VEC_FREE(&ranges);
+	uint64_t span = end > start ? end - start : 0;
+	uint64_t width = 1;
+	for (unsigned step = 0; span / width >= MOST_SLICES; step++)
+		width = step % 3 == 1 ? width / 2 * 5 : width * 2; /* 1, 2, 5, 10 and so on */
+	*out = (struct time_slices){ start, width, (uint32_t)(span / width) + 1 };
+	return error;
 }

@@ -16,6 +16,7 @@ core_sources += files(
   'latency_data.c',
   'latency_text.c',
   'list.c',
+  'overview_html.c',
   'pprof.c',
   'regions.c',
   'report_data.c',
