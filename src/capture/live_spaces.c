@@ -1,12 +1,11 @@
 #include "capture/live_spaces.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include "base/map.h"
 #include "binary/unwind_rules.h"
+#include "capture/target.h"
 #include "timeline/mappings.h"
 
 enum {
@@ -99,7 +98,7 @@ static epoch_id move_epoch(struct sweep *sweep, epoch_id epoch)
 /* The count of threads alone is too low if the record of a new one was lost. */
 static bool has_ended(const struct process *process)
 {
-	return process->threads <= 0 && kill((pid_t)process->pid, 0) != 0 && errno == ESRCH;
+	return process->threads <= 0 && process_is_gone((pid_t)process->pid);
 }
 
 static size_t count_entries(const struct live_spaces *live)

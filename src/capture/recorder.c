@@ -105,7 +105,8 @@ static void end_pass(struct recorder *recorder, bool is_last)
 			live_stacks_collect(recorder->stacks, &recorder->batch);
 		deliver(recorder, &recorder->batch);
 	}
-	watcher_end_pass(recorder->watcher);
+	watcher_end_pass(recorder->watcher,
+			 recorder->stacks ? recorder->passes - recorder->passes_delivered : 0);
 }
 
 /* A round's promise has to wait for samples that are still being unwound. */
@@ -179,6 +180,7 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	recorder->synthesis.sample_type = stored_attr(sampler->events.items[0].attr).sample_type;
 	recorder->synthesis.id = sampler->descriptors.items[0].id;
 	recorder->synthesis.ignores_code = options->sampling.ignores_code;
+	recorder->synthesis.maps_data = sampler->events.items[0].attr.mmap_data;
 	recorder->keeper = keeper_new(sampler->descriptors.count, warnings);
 	recorder->watcher = watcher_new(recorder->synthesis.sample_type,
 					options->sampling.ignores_code ? NULL : recorder->keeper);
@@ -297,11 +299,10 @@ static void write_loss(struct recorder *recorder, const struct descriptor *descr
 	recorder->lost_by_descriptors += lost;
 }
 
-/* Running time includes idle time on a whole CPU, and the time in code that is not counted. */
-static bool counts_while_running(const struct target *target, const struct perf_event_attr *attr)
+/* Running time includes the time in code that is not counted. */
+static bool counts_while_running(const struct perf_event_attr *attr)
 {
-	return target->kind != TARGET_CPUS && !attr->exclude_user && !attr->exclude_kernel &&
-	       !attr->exclude_host;
+	return !attr->exclude_user && !attr->exclude_kernel && !attr->exclude_host;
 }
 
 /* Each task's clock starts anew, so on average half a period of its time gets no sample. */
@@ -334,13 +335,15 @@ static void write_totals(struct recorder *recorder)
 			write_loss(recorder, descriptor, totals.lost);
 	}
 	warn_of_short_tasks(recorder, sums[0].running_ns);
+	/* On a whole CPU, running time includes idle time. A repeated task's is counted twice. */
+	if (recorder->target.kind == TARGET_CPUS || recorder->repeats.has_removed)
+		return;
 	AUTO(buffer_free) struct buffer notes = { 0 };
 	for (size_t i = 0; i < sampler->events.count; i++) {
-		if (!counts_while_running(&recorder->target, &sampler->events.items[i].attr))
-			continue;
 		size_t start = put_note_begin(&notes, NOTE_EVENT_TOTAL);
 		put_u64(&notes, i);
-		put_u64(&notes, sums[i].count);
+		put_u64(&notes,
+			counts_while_running(&sampler->events.items[i].attr) ? sums[i].count : 0);
 		put_u64(&notes, sums[i].running_ns);
 		put_record_end(&notes, start);
 	}

@@ -56,6 +56,7 @@ void repeats_remove(struct repeats *repeats, uint64_t sample_type, struct buffer
 			kept += size;
 		}
 	}
+	repeats->has_removed |= kept < records->size;
 	records->size = kept;
 }
 

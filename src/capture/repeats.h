@@ -14,6 +14,7 @@ struct repeats {
 	struct map life_of_tid; /* thread ids get reused */
 	uint32_t lives;
 	struct map believed; /* from life and slot to a descriptor */
+	bool has_removed;
 };
 
 void repeats_init(struct repeats *repeats, const struct sampler *sampler);

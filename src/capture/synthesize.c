@@ -135,11 +135,14 @@ static void add_mapping(struct synthesis *out, pid_t pid, char *line)
 	uint64_t address = take_number(&line, 16);
 	uint64_t end = take_number(&line, 16);
 	const char *access = line;
-	if (strnlen(access, 5) < 5 || access[2] != 'x')
+	if (strnlen(access, 5) < 5 || (access[2] != 'x' && !out->maps_data))
 		return;
 	line += 5;
 	struct buffer *records = &out->records;
-	size_t start = put_record_begin(records, PERF_RECORD_MMAP2, PERF_RECORD_MISC_USER);
+	bool is_code = access[2] == 'x';
+	size_t start = put_record_begin(records, PERF_RECORD_MMAP2,
+					PERF_RECORD_MISC_USER |
+						(is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA));
 	put_u32(records, pid);
 	put_u32(records, pid);
 	put_u64(records, address);
@@ -149,7 +152,7 @@ static void add_mapping(struct synthesis *out, pid_t pid, char *line)
 	put_u32(records, take_number(&line, 16));
 	put_u64(records, take_number(&line, 10));
 	put_u64(records, 0); /* the inode's generation */
-	put_u32(records, PROT_EXEC | (access[0] == 'r' ? PROT_READ : 0) |
+	put_u32(records, (is_code ? PROT_EXEC : 0) | (access[0] == 'r' ? PROT_READ : 0) |
 				 (access[1] == 'w' ? PROT_WRITE : 0));
 	put_u32(records, access[3] == 's' ? MAP_SHARED : MAP_PRIVATE);
 	line += strspn(line, " ");

@@ -2,6 +2,8 @@
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
+#include <signal.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -177,4 +179,9 @@ void target_free(struct target *target)
 	VEC_FREE(&target->processes);
 	map_free(&target->known_tasks);
 	map_free(&target->seen_running);
+}
+
+bool process_is_gone(pid_t pid)
+{
+	return kill(pid, 0) != 0 && errno == ESRCH;
 }

@@ -53,3 +53,5 @@ struct task_status {
 };
 
 bool read_task_status(pid_t tid, struct task_status *out);
+/* It has ended and been reaped. */
+bool process_is_gone(pid_t pid);

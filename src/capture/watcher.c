@@ -6,11 +6,14 @@
 
 #include "base/cursor.h"
 #include "base/map.h"
+#include "capture/target.h"
 #include "perfdata/format.h"
 
 enum {
 	RECENT_SPOTS = 2048,
-	MOST_ANCESTORS = 64, /* reused pids can form a loop */
+	MOST_ANCESTORS = 64,	/* reused pids can form a loop */
+	SPARE_PROCESSES = 1024, /* so that a short list is not swept all the time */
+	SETTLING_PASSES = 3,	/* until a record has left its ring and its spots are resolved */
 };
 
 /* Stands for the callers in a stored stack copy, which may be in any file of the process. */
@@ -23,7 +26,10 @@ struct span {
 };
 
 struct process {
-	uint32_t parent; /* a pid, or 0 */
+	uint32_t pid;
+	uint32_t parent;     /* a pid, or 0 */
+	uint32_t gone_since; /* the pass in which it was found to have ended, or 0 */
+	bool is_needed;	     /* during a sweep */
 	VEC(struct span) spans;
 	struct jit_process *jit;
 	struct map jit_pages; /* the sampled ones */
@@ -48,6 +54,7 @@ struct watcher {
 	struct mapped_file kernel;
 	struct map process_of_pid;
 	VEC(struct process) processes;
+	size_t next_sweep_at; /* this many processes */
 	uint32_t pass;
 	uint64_t latest_time;
 	spot_list spots, earlier_spots;
@@ -68,7 +75,7 @@ static struct process *get_process(struct watcher *watcher, uint32_t pid)
 {
 	if (map_get(&watcher->process_of_pid, pid) == MAP_ABSENT) {
 		map_put(&watcher->process_of_pid, pid, watcher->processes.count);
-		VEC_PUSH(&watcher->processes, (struct process){ 0 });
+		VEC_PUSH(&watcher->processes, (struct process){ pid });
 	}
 	return &watcher->processes.items[map_get(&watcher->process_of_pid, pid)];
 }
@@ -194,6 +201,7 @@ static void see_fork(struct watcher *watcher, struct cursor in, uint16_t misc)
 		if (process->parent)
 			process->jit = NULL;
 		process->parent = parent;
+		process->gone_since = 0;
 		watcher->counts.changes++;
 	}
 }
@@ -299,7 +307,52 @@ static void resolve_spot(struct watcher *watcher, struct spot spot)
 	}
 }
 
-void watcher_end_pass(struct watcher *watcher)
+static void process_free(struct process *process)
+{
+	VEC_FREE(&process->spans);
+	map_free(&process->jit_pages);
+}
+
+/* A forked process runs in the mappings of its ancestors. */
+static void need_with_ancestors(struct watcher *watcher, uint32_t index)
+{
+	while (index != MAP_ABSENT && !watcher->processes.items[index].is_needed) {
+		watcher->processes.items[index].is_needed = true;
+		index = map_get(&watcher->process_of_pid, watcher->processes.items[index].parent);
+	}
+}
+
+/* Forgets the processes that no sample can still refer to. */
+static void sweep_processes(struct watcher *watcher, uint64_t passes_behind)
+{
+	size_t waiting = 0;
+	for (uint32_t i = 0; i < watcher->processes.count; i++) {
+		struct process *process = &watcher->processes.items[i];
+		if (!process->gone_since && process_is_gone((pid_t)process->pid)) {
+			process->gone_since = watcher->pass;
+			waiting++;
+		}
+		if (!process->gone_since ||
+		    watcher->pass - process->gone_since <= passes_behind + SETTLING_PASSES)
+			need_with_ancestors(watcher, i);
+	}
+	map_free(&watcher->process_of_pid);
+	size_t kept = 0;
+	VEC_FOR_EACH(process, &watcher->processes) {
+		if (!process->is_needed) {
+			process_free(process);
+			continue;
+		}
+		process->is_needed = false;
+		map_put(&watcher->process_of_pid, process->pid, kept);
+		watcher->processes.items[kept++] = *process;
+	}
+	watcher->processes.count = kept;
+	/* Those that only await the next sweep must not push it ever further away. */
+	watcher->next_sweep_at = kept + (kept - waiting) + SPARE_PROCESSES;
+}
+
+void watcher_end_pass(struct watcher *watcher, uint64_t passes_behind)
 {
 	if (watcher->keeper)
 		jit_follower_set_clock(keeper_jit_follower(watcher->keeper), watcher->latest_time);
@@ -312,6 +365,8 @@ void watcher_end_pass(struct watcher *watcher)
 	watcher->earlier_spots = watcher->spots;
 	watcher->spots = spare;
 	watcher->spots.count = 0;
+	if (watcher->processes.count > watcher->next_sweep_at)
+		sweep_processes(watcher, passes_behind);
 	watcher->pass++;
 }
 
@@ -322,10 +377,8 @@ const struct record_counts *watcher_counts(const struct watcher *watcher)
 
 void watcher_free(struct watcher *watcher)
 {
-	VEC_FOR_EACH(process, &watcher->processes) {
-		VEC_FREE(&process->spans);
-		map_free(&process->jit_pages);
-	}
+	VEC_FOR_EACH(process, &watcher->processes)
+		process_free(process);
 	VEC_FREE(&watcher->processes);
 	VEC_FREE(&watcher->files);
 	VEC_FREE(&watcher->spots);

@@ -20,7 +20,8 @@ void watcher_expect(struct watcher *watcher, uint64_t id, uint64_t sample_type);
 /* Whole records, aligned to 8 bytes. */
 void watcher_see(struct watcher *watcher, const struct buffer *records);
 /* Call it after each pass over all rings. */
-void watcher_end_pass(struct watcher *watcher);
+/* Samples of the last `passes_behind` passes may be yet to come. */
+void watcher_end_pass(struct watcher *watcher, uint64_t passes_behind);
 const struct record_counts *watcher_counts(const struct watcher *watcher);
 /* Free the keeper first: it uses the watcher's files. */
 void watcher_free(struct watcher *watcher);

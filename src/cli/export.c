@@ -133,7 +133,8 @@ static void tell_gaps(const struct profile *profile, const struct event_profile 
 	else if (!source->has_stacks)
 		warnings_add(replay->warnings, "the recording has no call chains\nRecord with -g.");
 	if (!quality->complete || quality->lost_samples || quality->throttles ||
-	    quality->truncated_stacks || quality->mismatched_binaries.count) {
+	    quality->coverage.is_notable || quality->truncated_stacks ||
+	    quality->mismatched_binaries.count) {
 		AUTO(buffer_free) struct buffer line = { 0 };
 		quality_write_text(&line, quality);
 		warnings_add(replay->warnings, "%s", buffer_string(&line));

@@ -102,8 +102,8 @@ enum note_kind {
 	NOTE_KERNEL_SYMBOLS = 4,
 	/*
 	 * u64 index of the event, u64 count and u64 nanoseconds running, over all its descriptors.
-	 * Written only where the event counted all the time that it ran, so that the ratio is its
-	 * rate.
+	 * Not written for whole CPUs. The count is 0 unless the event counted all the time that it
+	 * ran, so that the ratio is its rate.
 	 */
 	NOTE_EVENT_TOTAL = 5,
 	/*

@@ -38,7 +38,8 @@ struct tally {
 	struct intern_table keys;
 	VEC(struct weight) weights; /* by key */
 	struct recent *recent;
-	struct weight *unfiltered; /* by event */
+	struct weight *unfiltered;   /* by event */
+	struct weight *out_of_scope; /* the rest of the recording */
 	uint64_t truncated_stacks;
 
 	frame_list key;
@@ -63,6 +64,7 @@ static void tally_free(struct tally *tally)
 	VEC_FREE(&tally->weights);
 	free(tally->recent);
 	free(tally->unfiltered);
+	free(tally->out_of_scope);
 	VEC_FREE(&tally->key);
 	intern_free(&tally->own_tasks);
 	VEC_FREE(&tally->task_numbers);
@@ -177,6 +179,8 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 				 (double)sample->period * (double)sample->period };
 	if (resolver_is_in_scope(tally->resolver, sample))
 		add_weight(&tally->unfiltered[sample->event->index], weight);
+	else
+		add_weight(&tally->out_of_scope[sample->event->index], weight);
 
 	struct resolved_sample resolved;
 	if (!resolver_accept(tally->resolver, sample, &resolved))
@@ -219,8 +223,10 @@ static void merge_tally(struct tally *sum, struct tally *other, size_t event_cou
 	for (uint32_t i = 0; i < other->weights.count; i++)
 		add_to_key(sum, intern_key(&other->keys, i), intern_key_size(&other->keys, i),
 			   other->weights.items[i]);
-	for (size_t event = 0; event < event_count; event++)
+	for (size_t event = 0; event < event_count; event++) {
 		add_weight(&sum->unfiltered[event], other->unfiltered[event]);
+		add_weight(&sum->out_of_scope[event], other->out_of_scope[event]);
+	}
 	sum->truncated_stacks += other->truncated_stacks;
 	tally_free(other);
 }
@@ -284,6 +290,17 @@ static void fill_events(struct profile *profile, struct tally *sum, bool by_offs
 	sum->keys.storage = (struct arena){ 0 };
 }
 
+static void describe_coverage(struct profile *profile, const struct tally *sum)
+{
+	VEC_FOR_EACH(event, &profile->events) {
+		struct weight all = sum->unfiltered[event->event->index];
+		add_weight(&all, sum->out_of_scope[event->event->index]);
+		if (event->time_basis != TIME_UNKNOWN)
+			quality_describe_coverage(&profile->quality, event->event, all.samples,
+						  (double)all.period * event->ns_per_period);
+	}
+}
+
 struct error *profile_build(struct profile *out, const struct replay *replay,
 			    const struct profile_options *options)
 {
@@ -306,6 +323,8 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 		builder.tallies[i].recent = xcalloc(RECENT_SLOTS, sizeof(struct recent));
 		builder.tallies[i].unfiltered =
 			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));
+		builder.tallies[i].out_of_scope =
+			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));
 	}
 	TRY(visit_in_any_order(recording,
 			       &(struct sample_visitor){ add_sample, .context = &builder }));
@@ -316,6 +335,7 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	for (unsigned i = 1; i < workers; i++)
 		merge_tally(&builder.tallies[0], &builder.tallies[i], recording->events.count);
 	fill_events(out, &builder.tallies[0], options->by_offset);
+	describe_coverage(out, &builder.tallies[0]);
 	quality_describe_recording(&out->quality, replay);
 	return NULL;
 }

@@ -1,5 +1,10 @@
 #include "profile/quality.h"
 
+enum {
+	NOTABLE_PERCENT = 5,
+	NOTABLE_PERIODS = 5,
+};
+
 static int compare_paths(const void *a, const void *b)
 {
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
@@ -23,6 +28,23 @@ void quality_describe_recording(struct quality *quality, const struct replay *re
 			VEC_PUSH(&quality->mismatched_binaries, path);
 	}
 	VEC_SORT(&quality->mismatched_binaries, compare_paths);
+}
+
+void quality_describe_coverage(struct quality *quality, const struct event *event, uint64_t samples,
+			       double sampled_ns)
+{
+	if (quality->coverage.cpu_ns || !event->running_ns)
+		return;
+	double whole = (double)event->running_ns;
+	uint64_t unsampled = sampled_ns < whole ? event->running_ns - (uint64_t)sampled_ns : 0;
+	double period = samples ? sampled_ns / (double)samples : 0;
+	quality->coverage = (struct coverage){
+		event->running_ns,
+		unsampled,
+		(double)unsampled > MAX(whole * NOTABLE_PERCENT / 100, period * NOTABLE_PERIODS),
+		event->attr.exclude_kernel,
+		event->attr.exclude_user,
+	};
 }
 
 void quality_free(struct quality *quality)

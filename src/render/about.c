@@ -36,6 +36,18 @@ static void add_finding(struct buffer *out, uint64_t count, const char *noun, co
 	buffer_add_char(out, ')');
 }
 
+static void add_coverage(struct buffer *out, const struct coverage *coverage)
+{
+	buffer_add_text(out, "; no sample stands for ");
+	units_add_duration(out, coverage->unsampled_ns);
+	buffer_add_text(out, " of CPU time (");
+	units_add_share(out, coverage->unsampled_ns, coverage->cpu_ns);
+	buffer_add_char(out, ')');
+	if (coverage->omits_kernel || coverage->omits_user)
+		buffer_format(out, ", which includes all time in %s",
+			      coverage->omits_kernel ? "the kernel" : "user code");
+}
+
 void quality_write_text(struct buffer *out, const struct quality *quality)
 {
 	buffer_add_text(out, "Quality: ");
@@ -50,6 +62,8 @@ void quality_write_text(struct buffer *out, const struct quality *quality)
 		buffer_add_text(out, "; throttled by the kernel ");
 		units_add_counted(out, quality->throttles, "time");
 	}
+	if (quality->coverage.is_notable)
+		add_coverage(out, &quality->coverage);
 	if (quality->samples && !quality->unresolved_samples)
 		buffer_add_text(out, "; all resolved");
 	add_finding(out, quality->unresolved_samples, "sample", "unresolved", quality->samples);
@@ -63,7 +77,8 @@ void quality_write_text(struct buffer *out, const struct quality *quality)
 
 void quality_warn_of_loss(struct warnings *warnings, const struct profile *profile)
 {
-	if (!profile->quality.lost_samples && !profile->quality.throttles)
+	if (!profile->quality.lost_samples && !profile->quality.throttles &&
+	    !profile->quality.coverage.is_notable)
 		return;
 	AUTO(buffer_free) struct buffer line = { 0 };
 	quality_write_text(&line, &profile->quality);
@@ -78,6 +93,9 @@ void quality_write_json(struct json *json, const struct quality *quality)
 	json_unsigned(json, "throttles", quality->throttles);
 	json_unsigned(json, "unresolved_samples", quality->unresolved_samples);
 	json_unsigned(json, "truncated_stacks", quality->truncated_stacks);
+	const struct coverage *coverage = &quality->coverage;
+	json_maybe_unsigned(json, "cpu_ns", coverage->cpu_ns, coverage->cpu_ns);
+	json_maybe_unsigned(json, "unsampled_ns", coverage->unsampled_ns, coverage->cpu_ns);
 	json_bool(json, "has_hardware_trace", quality->has_hardware_trace);
 	json_begin_array(json, "mismatched_binaries");
 	VEC_FOR_EACH(path, &quality->mismatched_binaries)

@@ -134,6 +134,44 @@ class Stacks(Case):
         self.assertIn("101 tasks ran for only", self.record("fork", 0, 100, flags=flags).stderr)
         self.assertNotIn("tasks ran", self.record("deep", 1, flags=flags).stderr)
 
+    def test_time_without_samples_is_shown(self):
+        for name, takt in ("root", self.takt), ("user", self.takt_as_user):
+            with self.subTest(name):
+                takt("record", "-o", name, "-e", "cpu-clock", "-F", 4, "--", self.program,
+                     "fork", 10, 20)
+                quality = self.report("-i", name)["quality"]
+                self.assertGreater(quality["unsampled_ns"], 190e6)
+                self.assertGreaterEqual(quality["cpu_ns"], quality["unsampled_ns"])
+                for command in ("report", "-i"), ("diff", name), (
+                        "export", "--format=folded", "-i"):
+                    result = self.takt(*command, name)
+                    self.assertIn("no sample stands for", result.stdout + result.stderr)
+
+    def test_filters_leave_no_time_without_samples(self):
+        self.record("deep", 100, flags=("-e", "cpu-clock"))
+        whole = self.report()
+        quality = whole["quality"]
+        self.assertEqual(quality["unsampled_ns"],
+                         max(0, quality["cpu_ns"] - whole["events"][0]["period"]))
+        self.assertEqual(self.report("--time", "0%-10%")["quality"]["unsampled_ns"],
+                         quality["unsampled_ns"])
+
+    @needs("perf")
+    def test_perf_unwinds_copies_of_a_running_process(self):
+        with subprocess.Popen([self.program, "wait", "20000"], stdout=subprocess.PIPE) as child:
+            try:
+                child.stdout.readline()
+                self.takt("record", "--call-graph", "dwarf", "-p", child.pid, "--", "sleep", 0.5)
+            finally:
+                child.kill()
+        self.assert_callers("descend", "main", stacks=self.stacks("--no-inline", reader=self.perf))
+
+    def test_names_in_an_orphan_after_many_processes_have_ended(self):
+        self.compile("orphan.c", *FLAGS, "-Wl,--build-id=none")
+        self.takt("record", "--", "sh", "-c", "./orphan | cat")
+        (self.dir / "orphan").unlink()
+        self.assert_callers("main")
+
     def test_events_of_unknown_rate_are_unwound_on_request(self):
         flags = ("-e", "page-faults:u", "-c", 1)
         self.assertIn("give -g", self.record("deep", 1, 200, flags=flags).stderr)

@@ -67,7 +67,8 @@ class Shapes(Case):
 
     def test_shapes(self):
         program = self.build()
-        for shape, inside in ("calls", "tiny|realigned"), ("vdso", "vdso|clock_gettime@"), (
+        in_vdso = "^(?!.* clock ).*(vdso|clock_gettime@)"  # outer() also gets there, by clock()
+        for shape, inside in ("calls", "tiny|realigned"), ("vdso", in_vdso), (
                 "dlopen", "cos|libm"), ("signal", "handler"):
             with self.subTest(shape):
                 self.check(program, shape, inside)
