@@ -24,7 +24,7 @@ static uint32_t own_level(const struct call_index *index, const struct profile_e
 	if (index->options.direction == CALLS_DOWN_WITH_CALLERS)
 		return report_stack_depth(report, entry) - 1;
 	uint32_t level = 0;
-	while (index->options.direction == CALLS_DOWN &&
+	while ((index->options.direction == CALLS_DOWN || index->options.starts_at_row) &&
 	       frame_is_inlined(frame_table_at(report->frames, entry->frames[level])))
 		level++;
 	return level;
@@ -90,6 +90,18 @@ void call_index_build(struct call_index *out, const struct report_table *table, 
 		     at++)
 			index_entry(out, table->entries[at], wanted);
 		mark_rows(out, first_of_task[task], wanted, false);
+	}
+}
+
+void call_index_build_whole(struct call_index *out, const struct report_table *table,
+			    const char *dso, const struct call_options *options)
+{
+	*out = (struct call_index){ table, *options, 0, 1, xcalloc(1, sizeof(*out->starts)) };
+	for (uint32_t i = 0; i < table->source->entries.count; i++) {
+		const struct profile_entry *entry = &table->source->entries.items[i];
+		if (frame_is_in(frame_table_at(table->report->frames, entry->self), dso))
+			VEC_PUSH(&out->starts->list,
+				 (struct call_start){ i, own_level(out, entry) });
 	}
 }
 

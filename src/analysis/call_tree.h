@@ -21,6 +21,7 @@ struct call_options {
 	double min_percent;    /* smaller branches are left out */
 	bool among_siblings;   /* that is a share of `siblings_period`, not of the whole event */
 	uint32_t max_branches; /* of one node; 0 for all */
+	bool starts_at_row;    /* CALLS_UP leaves out what is inlined into the row */
 };
 
 /* Does not change once built, so threads may share it. */
@@ -34,6 +35,9 @@ struct call_index {
 /* The table's profile must have its stacks. */
 void call_index_build(struct call_index *out, const struct report_table *table, size_t first_row,
 		      size_t row_count, const struct call_options *options);
+/* Indexes the whole stacks of the samples in `dso`, or of all if that is NULL, as row 0. */
+void call_index_build_whole(struct call_index *out, const struct report_table *table,
+			    const char *dso, const struct call_options *options);
 /* Also takes an index that is all zeros. */
 void call_index_free(struct call_index *index);
 

@@ -167,6 +167,13 @@ static int compare_rows(const void *left, const void *right, void *context)
 	return compare_names(frame_dso(first), frame_dso(second));
 }
 
+void report_sort_rows(struct report_table *table)
+{
+	if (table->rows.count)
+		qsort_r(table->rows.items, table->rows.count, sizeof(struct report_row),
+			compare_rows, (void *)table->report);
+}
+
 /* Rows go before they are named, because demangling is the costly part. */
 static void select_rows(struct report *report, struct report_table *table)
 {
@@ -181,9 +188,7 @@ static void select_rows(struct report *report, struct report_table *table)
 	if (sort_keys_have(&options->keys, SORT_SYMBOL))
 		error_free(parallel_run(howmany(table->rows.count, ROWS_PER_NAMING_JOB), name_rows,
 					NULL, table));
-	if (table->rows.count)
-		qsort_r(table->rows.items, table->rows.count, sizeof(struct report_row),
-			compare_rows, report);
+	report_sort_rows(table);
 	table->rows.count = wanted;
 }
 

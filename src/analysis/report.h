@@ -78,6 +78,8 @@ struct report {
 /* `profile` must outlive the report, which must not move. */
 void report_build(struct report *out, const struct profile *profile,
 		  const struct report_options *options);
+/* Sorts again, after a change to the report's `by_self`. */
+void report_sort_rows(struct report_table *table);
 /* Also takes a report that is all zeros. */
 void report_free(struct report *report);
 

@@ -23,6 +23,16 @@ const char *warnings_take(struct warnings *warnings)
 	return message;
 }
 
+size_t warnings_count(const struct warnings *warnings)
+{
+	return warnings ? warnings->messages.keys.count : 0;
+}
+
+const char *warnings_at(const struct warnings *warnings, size_t index)
+{
+	return intern_key(&warnings->messages, index);
+}
+
 void warnings_free(struct warnings *warnings)
 {
 	intern_free(&warnings->messages);

@@ -16,4 +16,7 @@ struct warnings {
 void warnings_add(struct warnings *warnings, const char *format, ...) PRINTF_LIKE(2, 3);
 /* The oldest message not yet taken, or NULL. Valid until warnings_free(). */
 const char *warnings_take(struct warnings *warnings);
+/* All messages so far, taken or not. Only while no other thread adds any. */
+size_t warnings_count(const struct warnings *warnings);
+const char *warnings_at(const struct warnings *warnings, size_t index);
 void warnings_free(struct warnings *warnings);

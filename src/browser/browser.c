@@ -3,8 +3,6 @@
 #include <limits.h>
 #include <wchar.h>
 
-#include "base/parse.h"
-
 enum {
 	SIDEWAYS_STEP = 16,
 	HELP_KEY_WIDTH = 20
@@ -138,12 +136,11 @@ static void write_choice(struct view *view, size_t row, struct line *out, UNUSED
 	line_add_name(out, ((struct menu *)view)->choices[row]);
 }
 
-int browser_choose(struct browser *browser, const char *title, const char *const *choices,
-		   size_t count)
+static int run_menu(struct browser *browser, const char *title, const char *const *choices,
+		    size_t count, const char *hints)
 {
-	static const struct view_type type = { write_menu_title, .count_rows = count_choices,
-					       .write_row = write_choice,
-					       .hints = "Enter choose  q back" };
+	const struct view_type type = { write_menu_title, .count_rows = count_choices,
+					.write_row = write_choice, .hints = hints };
 	struct menu menu = { { &type }, title, choices, count };
 	while (!browser->is_done) {
 		uint32_t key = draw_and_read(browser, &menu.view);
@@ -155,15 +152,37 @@ int browser_choose(struct browser *browser, const char *title, const char *const
 	return -1;
 }
 
+int browser_choose(struct browser *browser, const char *title, const char *const *choices,
+		   size_t count)
+{
+	return run_menu(browser, title, choices, count, "Enter choose  q back");
+}
+
+void browser_show_text(struct browser *browser, const char *title, const char *text)
+{
+	AUTO(buffer_free) struct buffer wrapped = { 0 };
+	for (const char *end; *text; text = end + (*end != 0)) {
+		size_t start = wrapped.size;
+		end = strchrnul(text, '\n');
+		buffer_add(&wrapped, text, end - text);
+		buffer_add_char(&wrapped, '\n');
+		window_wrap_text(&wrapped, start, screen_size(browser->screen).columns - 1);
+	}
+	VEC(const char *) rows = { 0 };
+	for (char *rest = buffer_string(&wrapped); rest && *rest;)
+		VEC_PUSH(&rows, strsep(&rest, "\n"));
+	run_menu(browser, title, rows.items, rows.count, "Up Down scroll  q back");
+	VEC_FREE(&rows);
+}
+
 static void show_help(struct browser *browser, const struct view *view)
 {
-	AUTO(name_list_free) name_list rows = { 0 };
+	AUTO(buffer_free) struct buffer text = { 0 };
 	const struct key_help *tables[] = { view->type->help, common_help };
 	for (size_t i = 0; i < COUNT_OF(tables); i++)
 		for (const struct key_help *help = tables[i]; help && help->keys; help++)
-			VEC_PUSH(&rows,
-				 xasprintf("%-*s%s", HELP_KEY_WIDTH, help->keys, help->action));
-	browser_choose(browser, "Keys", (const char *const *)rows.items, rows.count);
+			buffer_format(&text, "%-*s%s\n", HELP_KEY_WIDTH, help->keys, help->action);
+	browser_show_text(browser, "Keys", buffer_string(&text));
 }
 
 /* Returns false if the user gave up. */

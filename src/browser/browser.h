@@ -46,6 +46,8 @@ bool browser_run(struct view *first);
 void browser_push(struct browser *browser, struct view *view);
 /* Shows a message in place of the key hints, until the next key. It is escaped. */
 void browser_tell(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Shows lines of text, wrapped and escaped, until the user goes back. */
+void browser_show_text(struct browser *browser, const char *title, const char *text);
 /* Lets the user pick one of `choices`. Returns its index, or -1. */
 int browser_choose(struct browser *browser, const char *title, const char *const *choices,
 		   size_t count);

@@ -4,6 +4,10 @@ core_sources += files(
   'browser.c',
   'diff.c',
   'diff_code.c',
+  'flame.c',
+  'report.c',
+  'report_outline.c',
+  'report_session.c',
   'rows.c',
   'screen.c',
 )

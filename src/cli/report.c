@@ -2,6 +2,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "browser/report.h"
 #include "cli/display.h"
 #include "cli/input.h"
 #include "render/about.h"
@@ -15,6 +16,7 @@ struct options {
 	struct call_graph_options calls;
 	enum output_format format;
 	bool inverted, header_only, stdio, asked_for_children, hides_inlines;
+	bool browses;
 };
 
 static const struct options defaults = {
@@ -94,7 +96,8 @@ static const struct flag table_flags[] = {
 
 static const struct flag output_flags[] = {
 	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
-	{ 0, "stdio", NULL, flag_set_true, AT(stdio), "Print every row, also on a terminal" },
+	{ 0, "stdio", NULL, flag_set_true, AT(stdio),
+	  "Print every row instead of opening the browser" },
 	{ 0, "header", NULL, flag_set_true, AT(style.with_header),
 	  "First say where and how the recording was made" },
 	{ 0, "header-only", NULL, flag_set_true, AT(header_only), "Say only that" },
@@ -112,6 +115,7 @@ static struct error *settle(struct options *options)
 	bool is_text = options->format == FORMAT_TEXT;
 	if (is_text && !options->stdio)
 		style->window = window_of(STDOUT_FILENO);
+	options->browses = style->window.lines && !options->header_only && screen_is_likely();
 
 	/* The outermost callers would fill a short table, and hide where the time is spent. */
 	options->report.by_self = style->window.lines && !options->asked_for_children;
@@ -198,11 +202,25 @@ static void print_header(struct output *out, const struct recording *recording,
 	json_end_object(&json);
 }
 
+/* Returns false if there is nothing to browse, or no screen after all. */
+static bool browse(const struct options *options, const struct profile *profile,
+		   struct console *console)
+{
+	if (!profile->quality.samples)
+		return false;
+	struct report_view_options wanted = { options->report, &options->filter,
+					      options->style.with_samples,
+					      options->style.with_period };
+	struct view *view = report_view_new(profile, &wanted);
+	console_flush(console);
+	return browser_run(view);
+}
+
 static struct error *print_report(struct output *out, struct options *options,
 				  const struct replay *replay, struct console *console)
 {
 	const struct sort_keys *keys = &options->report.keys;
-	bool has_trees = options->style.calls.layout != LAYOUT_NONE;
+	bool has_trees = options->browses || options->style.calls.layout != LAYOUT_NONE;
 	bool shows_frames = has_trees || sort_keys_have(keys, SORT_SYMBOL) ||
 			    sort_keys_have(keys, SORT_SRCLINE);
 	struct profile_options wanted = {
@@ -212,13 +230,17 @@ static struct error *print_report(struct output *out, struct options *options,
 		.filter = options->filter,
 	};
 	sort_keys_request(keys, &wanted);
+	wanted.by_tid |= options->browses;
+	wanted.by_comm |= options->browses;
 	AUTO(profile_free) struct profile profile = { 0 };
 	TRY(profile_build(&profile, replay, &wanted));
+	explain_gaps(options, &profile, &console->warnings);
+	if (options->browses && browse(options, &profile, console))
+		return NULL;
 
 	options->report.max_rows = report_rows_that_fit(&profile, &options->style);
 	AUTO(report_free) struct report report = { 0 };
 	report_build(&report, &profile, &options->report);
-	explain_gaps(options, &profile, &console->warnings);
 	console_flush(console);
 
 	if (options->format == FORMAT_JSON)

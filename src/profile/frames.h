@@ -59,6 +59,13 @@ const struct frame *frame_table_at(const struct frame_table *table, frame_id id)
 const char *frame_symbol(const struct frame *frame);
 /* binary_name(), or NULL if nothing was mapped. */
 const char *frame_dso(const struct frame *frame);
+/* Whether frame_dso() is `dso`. Every frame is in NULL. */
+static inline bool frame_is_in(const struct frame *frame, const char *dso)
+{
+	const char *own = dso ? frame_dso(frame) : NULL;
+	return !dso || (own && strcmp(own, dso) == 0);
+}
+
 /* "FILE:LINE" without the folder, or NULL. */
 const char *frame_short_srcline(const struct frame *frame);
 /*

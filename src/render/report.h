@@ -23,6 +23,13 @@ void report_write_json(struct output *out, const struct report *report,
 		       const struct report_style *style);
 void report_write_csv(struct output *out, const struct report *report);
 
+/* Parts of the text, each without a line end. */
+void report_write_summary(struct buffer *out, const struct profile *profile,
+			  const struct event_profile *source);
+void report_write_key(struct buffer *out, const struct report *report, const struct report_row *row,
+		      enum sort_key key);
+const char *report_key_title(enum sort_key key);
+
 /* A row's value for one key: a name or an id. It is not known if these are NULL and NO_ID. */
 struct key_value {
 	const char *name;

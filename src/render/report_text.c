@@ -29,7 +29,7 @@ static void add_name(struct buffer *out, const char *name)
 		buffer_add_text(out, "[unknown]");
 }
 
-static void write_key(struct buffer *out, const struct report *report, const struct report_row *row,
+void report_write_key(struct buffer *out, const struct report *report, const struct report_row *row,
 		      enum sort_key key)
 {
 	struct key_value value = report_key_value(report, row, key);
@@ -74,18 +74,23 @@ static void write_cell(struct buffer *out, const void *context, size_t number, i
 		buffer_add_decimal(out, row->period, 0, ' ');
 		break;
 	default:
-		write_key(out, table->report, row, (enum sort_key)column);
+		report_write_key(out, table->report, row, (enum sort_key)column);
 	}
 }
 
-static void add_columns(struct table *text, const struct report_table *table,
-			const struct report_style *style)
+const char *report_key_title(enum sort_key key)
 {
 	static const char *const key_titles[SORT_KEY_COUNT] = {
 		[SORT_COMM] = "Command",  [SORT_PID] = "Thread",   [SORT_TID] = "Thread",
 		[SORT_TGID] = "Process",  [SORT_CPU] = "CPU",	   [SORT_DSO] = "Binary",
 		[SORT_SYMBOL] = "Symbol", [SORT_SRCLINE] = "Line",
 	};
+	return key_titles[key];
+}
+
+static void add_columns(struct table *text, const struct report_table *table,
+			const struct report_style *style)
+{
 	bool has_time = table->source->time_basis != TIME_UNKNOWN;
 	if (table->has_children)
 		table_add_number_column(text, "Total", COLUMN_TOTAL_SHARE);
@@ -100,13 +105,12 @@ static void add_columns(struct table *text, const struct report_table *table,
 		table_add_number_column(text, "Period", COLUMN_PERIOD);
 	const struct sort_keys *keys = &table->report->options.keys;
 	for (size_t i = 0; i < keys->count; i++)
-		table_add_text_column(text, key_titles[keys->items[i]], (int)keys->items[i]);
+		table_add_text_column(text, report_key_title(keys->items[i]), (int)keys->items[i]);
 }
 
-static void write_summary(struct buffer *out, const struct profile *profile,
-			  const struct event_profile *source, const struct report_style *style)
+void report_write_summary(struct buffer *out, const struct profile *profile,
+			  const struct event_profile *source)
 {
-	size_t start = out->size;
 	add_name(out, source->event->name);
 	buffer_add_text(out, ": ");
 	if (source->samples != source->unfiltered_samples) {
@@ -129,6 +133,13 @@ static void write_summary(struct buffer *out, const struct profile *profile,
 		units_add_duration(out, profile->duration_ns);
 		buffer_add_text(out, " wall time");
 	}
+}
+
+static void write_summary(struct buffer *out, const struct profile *profile,
+			  const struct event_profile *source, const struct report_style *style)
+{
+	size_t start = out->size;
+	report_write_summary(out, profile, source);
 	buffer_add_char(out, '\n');
 	window_wrap_text(out, start, style->window.columns);
 }
