@@ -119,6 +119,9 @@ static const struct table *columns_for(struct report_view *self, unsigned width)
 static void write_title(struct view *view, struct line *out, UNUSED unsigned width)
 {
 	const struct explorer *explorer = explorer_of(view);
+	if (explorer->whole->events.count > 1)
+		buffer_format(&out->text, "[Tab %zu/%zu] ", explorer->event + 1,
+			      explorer->whole->events.count);
 	const char *limits[][2] = { { "search", explorer->sought }, { "binary", explorer->dso } };
 	for (size_t i = 0; i < COUNT_OF(limits); i++) {
 		if (!limits[i][1])
@@ -208,6 +211,7 @@ static void write_row(struct view *view, size_t number, struct line *out, unsign
 		line_style(out, STYLE_WARM);
 	table_write_row(columns, line->row, &out->text);
 	out->text.size--;
+	window_cut_text(&out->text, 0, (size_t)width + view->skipped_columns);
 }
 
 static void start_over(struct report_view *self)

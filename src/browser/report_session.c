@@ -1,3 +1,4 @@
+#include "browser/annotate.h"
 #include "browser/report.h"
 #include "render/about.h"
 #include "render/report.h"
@@ -20,18 +21,22 @@ void session_annotate(const struct report_session *session, struct browser *brow
 {
 	const struct explorer *explorer = &session->explorer;
 	const struct frame *function = frame_table_at(explorer->report.frames, frame);
-	if (frame_is_inlined(function) || !function->has_function) {
-		browser_tell(browser,
-			     frame_is_inlined(function)
-				     ? "This is inlined: annotate the function that it is in"
-				     : "No known function is here, so there is no code to show");
+	if (!function->has_function && !frame_is_inlined(function)) {
+		browser_tell(browser, "No known function is here, so there is no code to show");
 		return;
 	}
 	struct sample_filter filter = *session->filter;
 	uint32_t tid = explorer->tid;
 	if (tid != NO_ID)
 		filter.tids = (id_list){ &tid, 1, 1 };
-	(void)filter;
+	struct error *error = NULL;
+	struct view *code = annotate_view_for(explorer->whole->replay, &filter, explorer->event,
+					      function, &error);
+	if (code)
+		browser_push(browser, code);
+	else
+		browser_tell(browser, "%s", error->message);
+	error_free(error);
 }
 
 bool session_choose_thread(struct report_session *session, struct browser *browser)
