@@ -296,7 +296,7 @@ static const struct view_type code_type = {
 	write_row,
 	take_key,
 	.free = free_view,
-	.hints = "Enter follow  Left back  H Tab hottest  l loops  s source  f fold  ? help",
+	.hints = "Enter follow  Left back  Tab hottest  l loops  t period  f fold  ? help  q close",
 	.help = help,
 };
 
@@ -364,7 +364,7 @@ void code_view_push(struct browser *browser, struct code_source *source,
 	struct view *view = NULL;
 	struct error *error = code_view_new(&view, source, function, false);
 	if (error)
-		browser_tell(browser, "No code: %s", error->message);
+		show_prose(browser, "No code to show", error->message);
 	else
 		browser_push(browser, view);
 	error_free(error);

@@ -118,24 +118,29 @@ static struct error *open_code(struct diff_view *list, struct browser *browser)
 static void show_about(struct diff_view *list, struct browser *browser)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
-	/* A menu indents its rows by one column. */
-	struct diff_style style = { .window.columns = MAX(list->table.max_width, 2) - 1 };
-	diff_write_about(&text, list->cells.diff, &style);
-	VEC(const char *) lines = { 0 };
-	for (char *rest = buffer_string(&text); rest && *rest;)
-		VEC_PUSH(&lines, strsep(&rest, "\n"));
-	browser_choose(browser, "The two recordings", lines.items, lines.count);
-	VEC_FREE(&lines);
+	diff_write_about(&text, list->cells.diff, &list->style);
+	show_prose(browser, "The two recordings", buffer_string(&text));
+}
+
+static void next_event(struct diff_view *list, struct browser *browser)
+{
+	const struct diff *diff = list->cells.diff;
+	if (diff->tables.count == 1) {
+		browser_tell(browser, "There is no other event to compare");
+		return;
+	}
+	if (list->cells.table++ == VEC_LAST(&diff->tables))
+		list->cells.table = diff->tables.items;
+	arrange(list);
 }
 
 static bool take_key(struct view *view, struct browser *browser, uint32_t key)
 {
 	struct diff_view *list = (struct diff_view *)view;
-	const struct diff *diff = list->cells.diff;
 	if ((key == KEY_IS_ENTER || key == KEY_IS_RIGHT || key == 'a') && list->rows.count) {
 		struct error *error = open_code(list, browser);
 		if (error)
-			browser_tell(browser, "No code: %s", error->message);
+			show_prose(browser, "No code to show", error->message);
 		error_free(error);
 	} else if (key == 's') {
 		int order = browser_choose(browser, "Sort by", order_names, ORDERS);
@@ -144,12 +149,7 @@ static bool take_key(struct view *view, struct browser *browser, uint32_t key)
 			arrange(list);
 		}
 	} else if (key == 'e' || key == '\t') {
-		if (diff->tables.count == 1)
-			browser_tell(browser, "There is no other event to compare");
-		else if (list->cells.table++ == VEC_LAST(&diff->tables))
-			list->cells.table = diff->tables.items;
-		if (diff->tables.count > 1)
-			arrange(list);
+		next_event(list, browser);
 	} else if (key == 't') {
 		size_t cursor = view->cursor;
 		list->style.with_period = !list->style.with_period;
