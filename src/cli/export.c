@@ -1,5 +1,4 @@
 #include <strings.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "cli/input.h"
@@ -141,19 +140,9 @@ static void tell_gaps(const struct profile *profile, const struct event_profile 
 	}
 }
 
-static bool is_same_file(const char *a, const char *b)
-{
-	struct stat first;
-	struct stat second;
-	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static struct error *open_output(struct result_file *file, const struct options *options)
 {
-	if (options->output && is_same_file(options->output, options->input.path ?: "perf.data"))
-		return error_usage("%s is the recording itself\nGive -o another name.",
-				   options->output);
+	TRY(input_check_output(&options->input, options->output));
 	TRY(result_file_open(file, options->output ?: "-"));
 	if (options->format->is_page && isatty(fileno(file->out.file)))
 		return error_usage("a page is for a browser, and this is a terminal\n"

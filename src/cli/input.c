@@ -1,5 +1,7 @@
 #include "cli/input.h"
 
+#include <sys/stat.h>
+
 #define INPUT(field) offsetof(struct input_options, field)
 #define FILTER(field) offsetof(struct sample_filter, field)
 
@@ -41,4 +43,19 @@ struct error *input_open(struct replay *out, const struct input_options *options
 	console_show_progress(console);
 	return replay_open(out, options->path ? options->path : "perf.data", &symbols,
 			   &console->progress);
+}
+
+static bool is_same_file(const char *a, const char *b)
+{
+	struct stat first;
+	struct stat second;
+	return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+	       first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+struct error *input_check_output(const struct input_options *options, const char *output)
+{
+	if (output && is_same_file(output, options->path ?: "perf.data"))
+		return error_usage("%s is the recording itself\nGive -o another name.", output);
+	return NULL;
 }

@@ -117,6 +117,7 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 {
 	struct options *options = parsed;
 	TRY(settle(options));
+	TRY(input_check_output(&options->input, options->output));
 	AUTO(result_file_close) struct result_file file = { 0 };
 	TRY(result_file_open_as(&file, options->output ? options->output : "-", options->format));
 	AUTO(replay_close) struct replay replay = { 0 };

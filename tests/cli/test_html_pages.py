@@ -218,6 +218,11 @@ class Destination(Case):
             self.assertIn("mixed with standard error", result.stdout)
         self.assertFalse((self.dir / "ran").exists())
 
+    def test_the_recording_is_not_replaced(self):
+        (self.dir / "perf.data").write_bytes(small().pipe_form())
+        result = self.takt("sched", "latency", *HTML, "-o", "./perf.data", status=2)
+        self.assertIn("the recording itself", result.stderr)
+
     def test_a_redirected_page_holds_nothing_else(self):
         for flags in [], ["-o", "-"], ["-o", "/dev/stdout"]:
             result = self.takt("regions", *HTML, *flags, "printf", "%s-%s", "its", "output")
