@@ -381,8 +381,8 @@ struct view *report_view_new(const struct profile *profile,
 		.take_key = take_key,
 		.search = search,
 		.free = free_view,
-		.hints = "Enter calls  a annotate  f flame  / search  s sort  d T zoom  ? help  q "
-			 "quit",
+		.hints =
+			"Enter open  a annotate  f flame  / search  s sort  i info  ? help  q quit",
 		.help = help,
 	};
 	struct report_view *self = xcalloc(1, sizeof(*self));

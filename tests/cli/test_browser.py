@@ -6,6 +6,7 @@ import signal
 from pathlib import Path
 
 import synthetic
+from support import needs
 from terminal import TerminalCase
 
 LONG = "space::" * 30 + "tail"
@@ -75,6 +76,15 @@ class Browser(TerminalCase):
         self.expect(r"^40.00% .* leaf", "/leaf", "Enter")
         self.expect(r"^\|all\n\|leaf {55}\|", "r")
         self.expect("q quit", "q")
+
+    @needs("cc")
+    def test_a_opens_the_code_of_the_function(self):
+        twin = self.compile("report_shape.c", "-O0", "-c", "-DTWIN", output="twin.o")
+        program = self.compile("report_shape.c", "-O0", twin, output="shape")
+        self.takt("record", "-e", "cpu-clock:u", "--", program, "shape")
+        self.open()
+        self.expect(r"^spin in shape(.*\n)+.*\d%  +[0-9a-f]+ ", "/spin", "Enter", "a")
+        self.expect(r"\[search spin\]", "q")
 
     def test_names_stay_text_at_any_size(self):
         screen = self.open()
