@@ -2,8 +2,10 @@
 
 import platform
 import re
+import resource
 import subprocess
 import unittest
+from pathlib import Path
 
 from support import Case, needs, needs_recording, needs_root
 
@@ -128,6 +130,24 @@ class Stacks(Case):
     def test_ordinary_user(self):
         self.takt_as_user("record", "--", self.program, "libc", 100)
         self.assert_callers("compare", "main")
+
+    def test_rate_is_lowered_for_a_user_who_may_lock_little_memory(self):
+        if int(Path("/proc/sys/kernel/perf_event_mlock_kb").read_text()) != 516:
+            self.skipTest("kernel.perf_event_mlock_kb is not the default")
+        self.takt_as_user("record", "--", self.program, "libc", 200, preexec_fn=lambda:
+                          resource.setrlimit(resource.RLIMIT_MEMLOCK, (65536, 65536)))
+        self.assertIn("frequency 249", self.takt("report", "--header-only").stdout)
+        self.assert_callers("compare", "main")
+
+    def test_stacks_that_were_not_unwound_in_time_count_as_cut(self):
+        flags = ("-g", "-e", "cpu-clock", "-F", 20000)
+        script = "./stack_shapes deep 700 1500 & ./stack_shapes deep 700 1500; wait"
+        skipped = re.search(r"(\d+) samples have no callers",
+                            self.takt("record", *flags, "--", "sh", "-c", script).stderr)
+        if not skipped:
+            self.skipTest("the unwinder kept up")
+        self.assertGreaterEqual(self.truncated(), int(skipped[1]))
+        self.assertGreaterEqual(self.report()["events"][0]["samples"], int(skipped[1]))
 
     def test_tasks_shorter_than_the_period_are_pointed_out(self):
         flags = ("-e", "cpu-clock", "-F", 10)
