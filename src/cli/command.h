@@ -64,6 +64,8 @@ flag_setter flag_refuse;    /* a perf flag that would pass for a shortened one o
 MUST_CHECK struct error *flags_parse(const struct command *command, int argc, char **argv,
 				     void *options, char ***arguments);
 
+/* Such as "-o, --output FILE", indented as in a list. The caller frees it. */
+char *flag_spelling(const struct flag *flag);
 void help_print_command(const struct command *command);
 /* `commands` ends with NULL. */
 void help_print_overview(const struct command *const *commands);

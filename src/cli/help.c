@@ -28,20 +28,27 @@ static void print_wrapped(const char *text, int used)
 	}
 }
 
-static void print_flag(const struct flag *flag)
+char *flag_spelling(const struct flag *flag)
 {
 	static const char *const value_forms[] = {
 		[FLAG_USUAL] = " %s",
 		[FLAG_MAYBE_ATTACHED] = "[=%s]",
 		[FLAG_MAYBE_NEXT] = " [%s]",
 	};
-	int used = flag->letter ? printf("  -%c%s", flag->letter, flag->name ? ", " : "")
-				: printf("      ");
+	struct buffer out = { 0 };
+	if (flag->letter)
+		buffer_format(&out, "-%c%s", flag->letter, flag->name ? ", " : "");
 	if (flag->name)
-		used += printf("--%s", flag->name);
+		buffer_format(&out, "%s--%s", flag->letter ? "" : "    ", flag->name);
 	if (flag->value_name)
-		used += printf(value_forms[flag->form], flag->value_name);
-	print_wrapped(flag->help, used);
+		buffer_format(&out, value_forms[flag->form], flag->value_name);
+	return buffer_string(&out);
+}
+
+static void print_flag(const struct flag *flag)
+{
+	AUTO_FREE char *spelling = flag_spelling(flag);
+	print_wrapped(flag->help, printf("  %s", spelling));
 }
 
 void help_print_command(const struct command *command)
@@ -65,5 +72,6 @@ void help_print_overview(const struct command *const *commands)
 	for (; *commands; commands++)
 		printf("  %-16s%s\n", (*commands)->name, (*commands)->summary);
 	puts("\n'takt COMMAND --help' lists a command's flags. 'takt --version' prints the "
-	     "version.");
+	     "version.\n'takt help --man [COMMAND]' prints a man page, and 'takt help --completion "
+	     "SHELL' a script.");
 }

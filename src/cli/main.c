@@ -1,7 +1,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/command.h"
+#include "cli/manual.h"
 
 enum {
 	EXIT_USAGE = 2
@@ -90,30 +90,49 @@ static struct error *explain_unknown(const char *word)
 	return error ? error : error_usage("'%s' is not a takt command\nSee: takt --help", word);
 }
 
+static const struct command *find_command(char **words, int *count)
+{
+	for (const struct command *const *command = commands; *command; command++)
+		if ((*count = match_name((*command)->name, words)))
+			return *command;
+	return NULL;
+}
+
+static struct error *give_help(char **words)
+{
+	if (*words && strcmp(*words, "--completion") == 0)
+		return completion_print(commands, words[1] ? words[1] : "");
+	bool as_man_page = *words && strcmp(*words, "--man") == 0;
+	words += as_man_page;
+	int count;
+	const struct command *command = find_command(words, &count);
+	if (command)
+		(as_man_page ? manual_print_command : help_print_command)(command);
+	else if (!*words)
+		(as_man_page ? manual_print_overview : help_print_overview)(commands);
+	else
+		return explain_unknown(*words);
+	return NULL;
+}
+
 static struct error *dispatch(int argc, char **argv, struct console *console)
 {
-	const char *first = argc > 1 ? argv[1] : "--help";
+	if (argc < 2) {
+		help_print_overview(commands);
+		console->exit_status = EXIT_USAGE;
+		return NULL;
+	}
+	const char *first = argv[1];
 	if (strcmp(first, "--version") == 0 || strcmp(first, "version") == 0) {
 		puts("takt " TAKT_VERSION);
 		return NULL;
 	}
-	bool wants_help = strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 ||
-			  strcmp(first, "-h") == 0;
-	if (wants_help && argc <= 2) {
-		help_print_overview(commands);
-		console->exit_status = argc > 1 ? EXIT_SUCCESS : EXIT_USAGE;
-		return NULL;
-	}
-	for (const struct command *const *command = commands; *command; command++) {
-		int words = match_name((*command)->name, argv + 1 + wants_help);
-		if (words && wants_help) {
-			help_print_command(*command);
-			return NULL;
-		}
-		if (words)
-			return run_command(*command, argc - words, argv + words, console);
-	}
-	return explain_unknown(argv[1 + wants_help]);
+	if (strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
+		return give_help(argv + 2);
+	int count;
+	const struct command *command = find_command(argv + 1, &count);
+	return command ? run_command(command, argc - count, argv + count, console)
+		       : explain_unknown(first);
 }
 
 int main(int argc, char **argv)

@@ -1,6 +1,7 @@
 takt = executable('takt',
   files(
     'annotate.c',
+    'completion.c',
     'console.c',
     'diff.c',
     'display.c',
@@ -11,6 +12,7 @@ takt = executable('takt',
     'input.c',
     'list.c',
     'main.c',
+    'manual.c',
     'record.c',
     'record_flags.c',
     'regions.c',
@@ -26,3 +28,9 @@ takt = executable('takt',
   c_args: '-DTAKT_VERSION="@0@"'.format(meson.project_version()),
   dependencies: core,
   install: true)
+
+# takt itself prints these, so a cross build has none.
+if meson.can_run_host_binaries()
+  meson.add_install_script(find_program('../../scripts/install-help'), takt,
+    get_option('mandir'), get_option('datadir'))
+endif
