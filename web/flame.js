@@ -37,6 +37,8 @@ export class FlameGraph {
     this.cursor = null;
     /** @type {((node: Item) => boolean) | null} */
     this.matches = null;
+    /** @type {{x: number, width: number, depth: number}[]} runs of nodes too narrow to draw */
+    this.crowds = [];
     this.canvas = element("canvas", {
       tabindex: 0,
       role: "application",
@@ -73,15 +75,24 @@ export class FlameGraph {
     /** @type {Box<Item> | null} */
     let parent = null;
     this.rows = this.path.map((node, depth) => [(parent = { node, x: 0, width, depth, parent })]);
+    this.crowds = [];
     const scale = width / (this.options.weight(this.path[this.path.length - 1]) || 1);
     for (let depth = this.rows.length; ; depth++) {
       /** @type {Box<Item>[]} */
       const row = [];
       for (const above of this.rows[depth - 1]) {
         let x = above.x;
+        let crowd = null;
         for (const node of this.options.children(above.node)) {
           const own = this.options.weight(node) * scale;
-          if (own >= NARROWEST) row.push({ node, x, width: own, depth, parent: above });
+          if (own >= NARROWEST) {
+            row.push({ node, x, width: own, depth, parent: above });
+            crowd = null;
+          } else if (crowd) {
+            crowd.width += own;
+          } else {
+            this.crowds.push((crowd = { x, width: own, depth }));
+          }
           x += own;
         }
       }
@@ -97,7 +108,7 @@ export class FlameGraph {
     if (!width || !this.path.length || !context) return;
     this.layOut(width);
     this.point(null);
-    const height = this.rows.length * ROW;
+    const height = (this.rows.length + 1) * ROW;
     const density = Math.min(devicePixelRatio, TALLEST_CANVAS / height);
     this.canvas.width = width * density;
     this.canvas.height = height * density;
@@ -106,6 +117,11 @@ export class FlameGraph {
     context.font = "11px system-ui, sans-serif";
     context.textBaseline = "middle";
     const ink = colour("ink");
+    // A gap would read as the parent's own time.
+    context.fillStyle = colour("rule");
+    for (const crowd of this.crowds) {
+      if (crowd.width >= 1) context.fillRect(crowd.x, crowd.depth * ROW + 5, crowd.width, ROW - 11);
+    }
     for (const box of this.rows.flat()) this.drawBox(context, box, ink);
   }
 
@@ -123,6 +139,7 @@ export class FlameGraph {
     context.fillStyle = ink;
     if (isMatch) context.fillRect(x, depth * ROW + ROW - 3, inner, 2);
     if (width < 28) return;
+    context.globalAlpha = Math.max(context.globalAlpha, 0.65);
     let label = this.options.label(node).slice(0, width / 3);
     for (
       let over;

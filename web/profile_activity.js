@@ -57,12 +57,28 @@ export class ActivityView {
         if (!profile.threads.delete(index)) profile.threads.add(index);
       }),
     );
-    this.handles = [this.addHandle("from", "Start of the range"), this.addHandle("to", "End of the range")];
+    this.handles = [
+      this.addHandle("from", "Start of the range"),
+      this.addHandle("to", "End of the range"),
+    ];
     this.axis = element("div", { class: "axis" }, ...this.ticks(), ...this.handles);
     this.list = element("div", { class: "tracks" });
-    this.element = element("div", { id: "activity" },
-      element("div", { class: "tracks" }, element("div", { class: "track" }, element("span", { class: "faint" }, "Drag a range, or pick threads"), this.axis), this.all.row),
-      this.list);
+    this.element = element(
+      "div",
+      { id: "activity" },
+      element(
+        "div",
+        { class: "tracks" },
+        element(
+          "div",
+          { class: "track" },
+          element("span", { class: "faint" }, "Drag a range, or pick threads"),
+          this.axis,
+        ),
+        this.all.row,
+      ),
+      this.list,
+    );
     this.element.addEventListener("mousedown", (event) => this.drag(event));
     document.addEventListener("theme", () => this.draw());
   }
@@ -73,14 +89,23 @@ export class ActivityView {
    * @param {() => void} pick
    */
   addTrack(name, note, pick) {
-    const label = button("", () => {
-      pick();
-      this.onChange();
-    }, { title: `${name} ${note}` });
+    const label = button(
+      "",
+      () => {
+        pick();
+        this.onChange();
+      },
+      { title: `${name} ${note}` },
+    );
     const part = element("span", { class: "faint" });
     label.append(element("b", {}, name, " ", element("span", { class: "faint" }, note)), part);
     const canvas = element("canvas");
-    const row = element("div", { class: "track" }, label, element("div", { class: "lane" }, canvas));
+    const row = element(
+      "div",
+      { class: "track" },
+      label,
+      element("div", { class: "lane" }, canvas),
+    );
     return { row, label, part, canvas };
   }
 
@@ -91,10 +116,24 @@ export class ActivityView {
   addHandle(end, label) {
     const { profile } = this;
     const { slices } = profile.data;
-    const handle = element("span", { role: "slider", tabindex: 0, id: end, "aria-label": label, "aria-valuemin": 0, "aria-valuemax": slices });
+    const handle = element("span", {
+      role: "slider",
+      tabindex: 0,
+      id: end,
+      "aria-label": label,
+      "aria-valuemin": 0,
+      "aria-valuemax": slices,
+    });
     handle.addEventListener("keydown", (event) => {
       /** @type {Record<string, number | undefined>} */
-      const steps = { ArrowLeft: -1, ArrowRight: 1, PageDown: -10, PageUp: 10, Home: -slices, End: slices };
+      const steps = {
+        ArrowLeft: -1,
+        ArrowRight: 1,
+        PageDown: -10,
+        PageUp: 10,
+        Home: -slices,
+        End: slices,
+      };
       const step = steps[event.key];
       const [least, most] = end === "from" ? [0, profile.to - 1] : [profile.from + 1, slices];
       if (event.key === "Escape") [profile.from, profile.to] = [0, slices];
@@ -129,7 +168,8 @@ export class ActivityView {
     if (start.button || !(target instanceof Element) || !target.closest(".lane, .axis")) return;
     const { left, width } = this.axis.getBoundingClientRect();
     /** @param {MouseEvent} event */
-    const sliceAt = ({ clientX }) => Math.max(0, Math.min(Math.floor(((clientX - left) / width) * slices), slices - 1));
+    const sliceAt = ({ clientX }) =>
+      Math.max(0, Math.min(Math.floor(((clientX - left) / width) * slices), slices - 1));
     const anchor = { from: profile.to - 1, to: profile.from }[target.id];
     /** @param {MouseEvent} event */
     const move = (event) => {
@@ -140,11 +180,15 @@ export class ActivityView {
       this.showSelection();
     };
     addEventListener("mousemove", move);
-    addEventListener("mouseup", (event) => {
-      removeEventListener("mousemove", move);
-      move(event);
-      this.onChange();
-    }, { once: true });
+    addEventListener(
+      "mouseup",
+      (event) => {
+        removeEventListener("mousemove", move);
+        move(event);
+        this.onChange();
+      },
+      { once: true },
+    );
   }
 
   showSelection() {
@@ -156,7 +200,9 @@ export class ActivityView {
       this.handles[index].setAttribute("aria-valuetext", duration(slice * data.slice_ns));
     });
     this.list.classList.toggle("picked", threads.size > 0);
-    this.tracks.forEach(({ label }, index) => label.setAttribute("aria-pressed", String(threads.has(index))));
+    this.tracks.forEach(({ label }, index) =>
+      label.setAttribute("aria-pressed", String(threads.has(index))),
+    );
   }
 
   /** Single threads share one scale, so they can be compared. */
@@ -164,7 +210,12 @@ export class ActivityView {
     const { profile, tracks } = this;
     const { slices, threads } = profile.data;
     const all = new Float64Array(slices * LAYERS.length);
-    const rows = tracks.map((track, index) => ({ ...track, isGroup: threads[index].members > 1, heights: all.slice(), period: 0 }));
+    const rows = tracks.map((track, index) => ({
+      ...track,
+      isGroup: threads[index].members > 1,
+      heights: all.slice(),
+      period: 0,
+    }));
     profile.visitCells((thread, slice, node, _samples, period) => {
       const at = slice * LAYERS.length + Math.max(LAYERS.indexOf(profile.path(node).self.kind), 0);
       all[at] += period;

@@ -7,7 +7,7 @@ import { count, duration } from "./format.js";
  * @property {number} samples
  * @property {number} period
  * @property {number} merged_samples
- * @property {number} fixed_period
+ * @property {number} usual_period
  * @property {number | null} time_ns
  * @property {boolean} time_is_estimate
  * @property {boolean} has_stacks
@@ -26,6 +26,7 @@ import { count, duration } from "./format.js";
  * @property {string[]} dsos
  * @property {number} functions_left_out
  * @property {{name: string | null, tid: number | null, members: number}[]} threads
+ * @property {number} thread_ids
  * @property {number[]} nodes
  * @property {number} first_event
  * @property {EventData[]} events
@@ -51,7 +52,12 @@ export class Profile {
       this.frames.push({ id: at / 3, name: `${name}`, dso: data.dsos[+dso], kind: KINDS[+kind] });
     }
     const names = data.threads.map(({ name }) => name);
-    const programs = names.map((name, id) => ({ id, name: name ?? "others", dso: "", kind: "thread" }));
+    const programs = names.map((name, id) => ({
+      id,
+      name: name ?? "others",
+      dso: "",
+      kind: "thread",
+    }));
     /** By thread. Threads of one name share theirs. */
     this.programs = names.map((name) => programs[names.indexOf(name)]);
     /** @type {(Path | undefined)[]} by node */
@@ -81,12 +87,14 @@ export class Profile {
 
   /** @param {(thread: number, slice: number, node: number, samples: number, period: number) => void} visit */
   visitCells(visit) {
-    const { cells, fixed_period: fixed } = this.event;
+    const { cells, usual_period: usual } = this.event;
     for (let at = 0; at < cells.length; at++) {
       const thread = cells[at++];
       const slice = cells[at++];
-      for (; cells[at]; at += fixed ? 2 : 3) {
-        visit(thread, slice, cells[at], cells[at + 1], fixed * cells[at + 1] || (fixed ? 0 : cells[at + 2]));
+      while (cells[at]) {
+        const node = cells[at++];
+        const samples = cells[at++];
+        visit(thread, slice, node, Math.abs(samples), samples < 0 ? cells[at++] : samples * usual);
       }
     }
   }
@@ -106,7 +114,8 @@ export class Profile {
       const program = this.programs[thread];
       const key = node * this.programs.length + program.id;
       let stack = stacks.get(key);
-      if (!stack) stacks.set(key, (stack = { path: this.path(node), program, samples: 0, period: 0 }));
+      if (!stack)
+        stacks.set(key, (stack = { path: this.path(node), program, samples: 0, period: 0 }));
       stack.samples += samples;
       stack.period += period;
       this.samples += samples;
@@ -117,7 +126,10 @@ export class Profile {
 
   /** Merged stacks hide some of a function's samples from a filter. */
   hasLowerBounds() {
-    return this.isFiltered() && this.stacks.some(({ path }) => path.frames.some(({ id }) => id === RARE_CALLS));
+    return (
+      this.isFiltered() &&
+      this.stacks.some(({ path }) => path.frames.some(({ id }) => id === RARE_CALLS))
+    );
   }
 
   /** @returns {FunctionSum[]} */
@@ -125,7 +137,9 @@ export class Profile {
     const rows = this.frames.map((frame) => ({ frame, samples: 0, self: 0, total: 0 }));
     const { sums } = this.event;
     if (sums.length && !this.isFiltered()) {
-      rows.forEach((row, id) => ([row.samples, row.self, row.total] = sums.slice(3 * id, 3 * id + 3)));
+      rows.forEach(
+        (row, id) => ([row.samples, row.self, row.total] = sums.slice(3 * id, 3 * id + 3)),
+      );
     } else {
       const lastStacks = new Int32Array(rows.length).fill(-1);
       this.stacks.forEach(({ path, samples, period }, index) => {
@@ -138,7 +152,8 @@ export class Profile {
       });
     }
     return rows.filter(
-      ({ frame, samples, total }) => (samples || total) && (frame.kind !== "mark" || frame.id === RARE_FUNCTIONS),
+      ({ frame, samples, total }) =>
+        (samples || total) && (frame.kind !== "mark" || frame.id === RARE_FUNCTIONS),
     );
   }
 

@@ -35,22 +35,47 @@ export class FlameView {
     this.fills = {};
     document.addEventListener("theme", () => (this.fills = {}));
 
-    const invert = button("Invert", () => {
-      this.isInverted = !this.isInverted;
-      invert.setAttribute("aria-pressed", String(this.isInverted));
-      this.graph.path = [];
-      this.update();
-    }, { "aria-pressed": "false", title: "Start from the sampled functions, with their callers below" });
+    const invert = button(
+      "Invert",
+      () => {
+        this.isInverted = !this.isInverted;
+        invert.setAttribute("aria-pressed", String(this.isInverted));
+        this.graph.path = [];
+        this.update();
+      },
+      {
+        "aria-pressed": "false",
+        title: "Start from the sampled functions, with their callers below",
+      },
+    );
     this.reset = button("Reset zoom", () => this.graph.zoom(this.graph.rows[0][0]));
-    this.code = button("Show code", () => showCode(this.graph.path[this.graph.path.length - 1].frame), { title: "The instructions of the function that you zoomed to" });
+    this.code = button(
+      "Show code",
+      () => showCode(this.graph.path[this.graph.path.length - 1].frame),
+      { title: "The instructions of the function that you zoomed to" },
+    );
     this.matched = element("span", { id: "matched", role: "status" });
-    const legend = Object.entries(KIND_NAMES).map(([kind, name]) => element("span", { class: `kind ${kind}` }, name));
+    const legend = Object.entries(KIND_NAMES).map(([kind, name]) =>
+      element("span", { class: `kind ${kind}` }, name),
+    );
     const search = searchBox("Search", (text) => {
       this.query = text.trim();
       this.search();
     });
-    this.element = element("div", {},
-      element("div", { class: "toolbar" }, search, invert, this.reset, this.code, this.matched, element("span", { class: "legend" }, ...legend)));
+    this.element = element(
+      "div",
+      {},
+      element(
+        "div",
+        { class: "toolbar" },
+        search,
+        invert,
+        this.reset,
+        this.code,
+        this.matched,
+        element("span", { class: "legend" }, ...legend),
+      ),
+    );
     /** @type {FlameGraph<Call>} */
     this.graph = new FlameGraph(this.element, {
       weight: (call) => call.period,
@@ -87,12 +112,18 @@ export class FlameView {
       const frame = this.frameAt(stack, depth);
       if (!frame) continue;
       let child = children.get(frame);
-      if (!child) children.set(frame, (child = { frame, depth: depth + 1, stacks: [], samples: 0, period: 0 }));
+      if (!child)
+        children.set(
+          frame,
+          (child = { frame, depth: depth + 1, stacks: [], samples: 0, period: 0 }),
+        );
       child.stacks.push(stack);
       child.samples += stack.samples;
       child.period += stack.period;
     }
-    return [...children.values()].sort((a, b) => b.period - a.period || (a.frame.name < b.frame.name ? -1 : 1));
+    return [...children.values()].sort(
+      (a, b) => b.period - a.period || (a.frame.name < b.frame.name ? -1 : 1),
+    );
   }
 
   /** @param {Call} call */
@@ -111,7 +142,10 @@ export class FlameView {
     this.graph.highlight(this.query ? (call) => matches(call.frame) : null);
     this.matched.textContent = "";
     if (!this.query) return;
-    const period = stacks.reduce((sum, stack) => sum + (stack.path.frames.some(matches) ? stack.period : 0), 0);
+    const period = stacks.reduce(
+      (sum, stack) => sum + (stack.path.frames.some(matches) ? stack.period : 0),
+      0,
+    );
     const bound = event.merged_samples ? "at least " : "";
     this.matched.textContent = `Matched: ${bound}${share(period, whole)} · ${this.profile.amount(period)}`;
   }
@@ -122,7 +156,9 @@ export class FlameView {
     /** @type {Call[]} */
     const path = [{ frame: ALL, depth: 0, stacks, samples, period }];
     for (const { frame } of this.graph.path.slice(1)) {
-      const same = this.graph.options.children(path[path.length - 1]).find((call) => call.frame === frame);
+      const same = this.graph.options
+        .children(path[path.length - 1])
+        .find((call) => call.frame === frame);
       if (!same) break;
       path.push(same);
     }

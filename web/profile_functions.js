@@ -28,14 +28,30 @@ export class FunctionView {
       columns: [
         ...this.figures("Self", (row) => row.self),
         ...this.figures("Total", (row) => row.total),
-        { title: "Samples", kind: "number", key: (row) => row.samples, cell: (row) => this.bound + count(row.samples) },
+        {
+          title: "Samples",
+          kind: "number",
+          key: (row) => row.samples,
+          cell: (row) => this.bound + count(row.samples),
+        },
         {
           title: "Function",
           kind: "name",
           key: ({ frame }) => frame.name,
-          cell: ({ frame }) => element("span", { class: `kind ${frame.kind}` }, frame.name, frame.kind === "inlined" && " (inlined)"),
+          cell: ({ frame }) =>
+            element(
+              "span",
+              { class: `kind ${frame.kind}` },
+              frame.name,
+              frame.kind === "inlined" && " (inlined)",
+            ),
         },
-        { title: "Binary", kind: "text", key: ({ frame }) => frame.dso, cell: ({ frame }) => frame.dso },
+        {
+          title: "Binary",
+          kind: "text",
+          key: ({ frame }) => frame.dso,
+          cell: ({ frame }) => frame.dso,
+        },
       ],
       sortedBy: 0,
       onChoose: ({ frame }) => showCode(frame),
@@ -51,10 +67,21 @@ export class FunctionView {
     const { profile } = this;
     const isKnown = () => title === "Self" || profile.event.has_stacks;
     /** @param {Row} row */
-    const part = (row) => bar(key(row) / profile.period, this.bound + share(key(row), profile.period));
+    const part = (row) =>
+      bar(key(row) / profile.period, this.bound + share(key(row), profile.period));
     return [
-      { title: `${title} %`, kind: "number", key, cell: (row) => (isKnown() ? part(row) : share(null)) },
-      { title, kind: "number", key, cell: (row) => (isKnown() ? this.bound + profile.amount(key(row)) : count(null)) },
+      {
+        title: `${title} %`,
+        kind: "number",
+        key,
+        cell: (row) => (isKnown() ? part(row) : share(null)),
+      },
+      {
+        title,
+        kind: "number",
+        key,
+        cell: (row) => (isKnown() ? this.bound + profile.amount(key(row)) : count(null)),
+      },
     ];
   }
 

@@ -16,17 +16,27 @@ function listOmissions({ events, threads, functions_left_out: functions }) {
   const merged = [
     ...events
       .filter((event) => event.merged_samples)
-      .map((event) => `the rarest stacks of ${event.name} (${share(event.merged_samples, event.samples)} of its samples) are shortened to [rare calls]`),
+      .map(
+        (event) =>
+          `the rarest stacks of ${event.name} (${share(event.merged_samples, event.samples)} of its samples) are shortened to [rare calls]`,
+      ),
     functions && `${count(functions)} rare functions are not named`,
     grouped && `${count(grouped)} quiet threads are grouped`,
   ].filter(Boolean);
   return [
-    ...(merged.length ? [`To keep this page small, ${merged.join("; ")}. Every sample still counts.`] : []),
-    ...(events.some((event) => event.has_stacks) ? [] : ["The recording has no call chains. Record with -g to see callers."]),
+    ...(merged.length
+      ? [`To keep this page small, ${merged.join("; ")}. Every sample still counts.`]
+      : []),
+    ...(events.some((event) => event.has_stacks)
+      ? []
+      : ["The recording has no call chains. Record with -g to see callers."]),
   ];
 }
 
-const page = /** @type {{title: string, profile: ProfileData, code: import("./code.js").CodeData}} */ (readData());
+const page =
+  /** @type {{title: string, profile: ProfileData, code: import("./code.js").CodeData}} */ (
+    readData()
+  );
 const data = page.profile;
 const profile = new Profile(data);
 const main = startPage(
@@ -34,12 +44,16 @@ const main = startPage(
   [
     ["Duration", duration(data.duration_ns)],
     ["Samples", count(data.events.reduce((sum, event) => sum + event.samples, 0))],
-    ["Threads", count(data.threads.reduce((sum, thread) => sum + thread.members, 0))],
+    ["Threads", count(data.thread_ids)],
   ],
   [data.trust, ...listOmissions(data)],
 );
 
-const events = element("select", { "aria-label": "Event" }, ...data.events.map(({ name }) => element("option", {}, name)));
+const events = element(
+  "select",
+  { "aria-label": "Event" },
+  ...data.events.map(({ name }) => element("option", {}, name)),
+);
 const selection = element("span", { id: "selection", role: "status" });
 const flag = element("span", { id: "flag", class: "code faint", title: "For takt report" });
 const clear = button("Clear selection", () => {
@@ -68,10 +82,11 @@ function describeSelection() {
   const hasRange = to - from < data.slices;
   selection.textContent = [
     hasRange && `${duration(from * data.slice_ns)} to ${duration(to * data.slice_ns)}`,
-    profile.amount(period),
-    `${count(samples)} samples`,
+    `${profile.amount(period)} in ${count(samples)} samples`,
     profile.isFiltered() && `${share(period, event.period)} of all`,
-  ].filter(Boolean).join(" · ");
+  ]
+    .filter(Boolean)
+    .join(" · ");
   flag.textContent = hasRange ? `--time ${profile.timeFlag()}` : "";
   clear.style.visibility = profile.isFiltered() ? "" : "hidden";
 }
@@ -79,9 +94,13 @@ function describeSelection() {
 function updateView() {
   const view = views[shown];
   if (!view) {
-    showCode(codePanel, page.code, chosenFrame?.name, chosenFrame?.dso, page.code.events[events.selectedIndex].name);
-    const note = "The code shows all samples: a range or threads do not filter it.";
-    if (profile.isFiltered()) codePanel.prepend(element("p", {}, note));
+    showCode(
+      codePanel,
+      page.code,
+      chosenFrame?.name,
+      chosenFrame?.dso,
+      page.code.events[events.selectedIndex].name,
+    );
   } else if (!upToDate.has(view)) {
     upToDate.add(view);
     view.update();
@@ -107,7 +126,9 @@ events.addEventListener("change", () => {
 main.append(element("div", { class: "toolbar" }, events, selection, clear, flag), activity.element);
 activity.draw();
 refresh();
-const chooseTab = addTabs(main, ["Flame graph", "Functions", "Code"].map((label, index) => ({
+const chooseTab = addTabs(
+  main,
+  ["Flame graph", "Functions", "Code"].map((label, index) => ({
     label,
     /** @param {HTMLElement} panel */
     show(panel) {
@@ -115,4 +136,5 @@ const chooseTab = addTabs(main, ["Flame graph", "Functions", "Code"].map((label,
       shown = index;
       updateView();
     },
-  })));
+  })),
+);

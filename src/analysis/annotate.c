@@ -24,7 +24,7 @@ static void add_entries(struct function_choice *choice, size_t event)
 	uint32_t *next = xcalloc(source->entries.count, sizeof(*next));
 	for (uint32_t i = 0; i < source->entries.count; i++) {
 		const struct profile_entry *entry = &source->entries.items[i];
-		size_t slot = entry->frames[0] * choice->profile->events.count + event;
+		size_t slot = entry->self * choice->profile->events.count + event;
 		cost_add(&choice->costs[slot], (struct cost){ entry->samples, entry->period });
 		next[i] = choice->first_entries[slot];
 		choice->first_entries[slot] = i + 1;

@@ -50,18 +50,41 @@ static void keep_within_budget(struct hot_code *code)
 	}
 }
 
-struct error *hot_code_build(struct hot_code *out, const struct replay *replay,
+static bool is_chosen(const struct frame *frame, const void *context)
+{
+	const struct function_choice *choice = context;
+	VEC_FOR_EACH(chosen, &choice->functions)
+		if (chosen->frame == frame)
+			return true;
+	return false;
+}
+
+/* Sums by address, which for all functions would take far longer. */
+static struct error *profile_hottest(struct profile *out, const struct profile *whole,
+				     const struct sample_filter *filter)
+{
+	AUTO(function_choice_free) struct function_choice choice;
+	annotate_choose(&choice, whole, least_percent);
+	size_t kept = 0;
+	VEC_FOR_EACH(chosen, &choice.functions)
+		if (chosen->frame->has_function &&
+		    binary_kind(chosen->frame->binary) != BINARY_JIT && kept < MOST_FUNCTIONS)
+			choice.functions.items[kept++] = *chosen;
+	choice.functions.count = kept;
+	struct profile_options options = { .by_offset = true, .filter = *filter };
+	options.filter.takes_frame = is_chosen;
+	options.filter.context = &choice;
+	return profile_build(out, whole->replay, &options);
+}
+
+struct error *hot_code_build(struct hot_code *out, const struct profile *whole,
 			     const struct sample_filter *filter, bool with_source)
 {
 	*out = (struct hot_code){ 0 };
-	TRY(profile_build(&out->profile, replay,
-			  &(struct profile_options){ .by_offset = true, .filter = *filter }));
-	annotate_choose(&out->choice, &out->profile, least_percent);
+	TRY(profile_hottest(&out->profile, whole, filter));
+	annotate_choose(&out->choice, &out->profile, 0);
 	VEC_FOR_EACH(chosen, &out->choice.functions)
-		if (chosen->frame->has_function &&
-		    binary_kind(chosen->frame->binary) != BINARY_JIT &&
-		    out->functions.count < MOST_FUNCTIONS)
-			VEC_PUSH(&out->functions, (struct hot_function){ chosen });
+		VEC_PUSH(&out->functions, (struct hot_function){ chosen });
 	TRY(parallel_run(out->functions.count, annotate_one, NULL,
 			 &(struct job){ out, { .with_source_text = with_source } }));
 	keep_within_budget(out);

@@ -16,8 +16,11 @@ struct hot_code {
 	VEC(struct hot_function) functions; /* hottest first */
 };
 
-/* Source files are read only `with_source`. Kernel code, which holds its addresses, is left out. */
-MUST_CHECK struct error *hot_code_build(struct hot_code *out, const struct replay *replay,
+/*
+ * `whole` was built with `filter`, and says which functions are hot. Source files are read only
+ * `with_source`. Kernel code, which holds its addresses, is left out.
+ */
+MUST_CHECK struct error *hot_code_build(struct hot_code *out, const struct profile *whole,
 					const struct sample_filter *filter, bool with_source);
 void hot_code_free(struct hot_code *code);
 

@@ -6,12 +6,12 @@
 
 /* Sizes as JSON. */
 enum {
-	FUNCTIONS_BUDGET = 1400 * 1000,
+	FUNCTIONS_BUDGET = 1300 * 1000,
 	STACKS_BUDGET = 2600 * 1000,
 	FUNCTION_BYTES = 8,
 	SUM_BYTES = 16,
-	NODE_BYTES = 9,
-	CELL_BYTES = 9,
+	NODE_BYTES = 8,
+	CELL_BYTES = 8,
 	PERIOD_BYTES = 8,
 };
 
@@ -169,11 +169,14 @@ static void start_event(struct overview *out, const struct event_profile *source
 		source,
 		intern_string(&out->names, buffer_string(&name)),
 		.sums = xcalloc(out->functions.count, sizeof(struct overview_sum)),
-		.fixed_period = source->samples ? source->period / source->samples : 0,
 	};
-	VEC_FOR_EACH(entry, &source->entries)
-		if (entry->period != entry->samples * event.fixed_period)
-			event.fixed_period = 0;
+	size_t lead = 0; /* a majority vote */
+	VEC_FOR_EACH(entry, &source->entries) {
+		if (!lead)
+			event.usual_period = entry->period / entry->samples;
+		lead = entry->period == entry->samples * event.usual_period ? lead + 1
+									    : lead - !!lead;
+	}
 	VEC_PUSH(&out->events, event);
 }
 
@@ -283,8 +286,12 @@ static size_t merge_cells(struct builder *builder, unsigned halvings)
 		}
 		places[cell.node] = event->cells.count;
 		VEC_PUSH(&event->cells, cell);
-		bytes += CELL_BYTES + (event->fixed_period ? 0 : PERIOD_BYTES);
 	}
+	VEC_FOR_EACH(event, &out->events)
+		VEC_FOR_EACH(cell, &event->cells)
+			bytes += CELL_BYTES + (cell->period == cell->samples * event->usual_period
+						       ? 0
+						       : PERIOD_BYTES);
 	return bytes;
 }
 

@@ -54,7 +54,7 @@ struct overview_event {
 	const char *name;
 	VEC(struct overview_cell) cells; /* by thread, then by slice */
 	struct overview_sum *sums;	 /* by function */
-	uint64_t fixed_period;		 /* that of every sample, or 0 if they differ */
+	uint64_t usual_period;		 /* that of most samples, if most have the same */
 	uint64_t merged_samples;	 /* whose stack lost frames */
 };
 
@@ -65,6 +65,7 @@ struct overview {
 	VEC(struct overview_function) functions;
 	size_t functions_left_out;
 	VEC(struct overview_thread) threads;
+	size_t thread_ids; /* a thread that changed its name is in `threads` under each */
 	VEC(struct overview_node) nodes;
 	VEC(struct overview_event) events; /* in the profile's order */
 	struct intern_table names;

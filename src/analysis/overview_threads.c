@@ -74,6 +74,10 @@ uint16_t *overview_group_threads(struct overview *overview)
 	AUTO_FREE uint32_t *numbers = list_candidates(overview, &candidates);
 	VEC_SORT(&candidates, compare_candidates);
 	AUTO_FREE uint16_t *places = xcalloc(candidates.count + 1, sizeof(*places));
+	AUTO(map_free) struct map ids = { 0 };
+	VEC_FOR_EACH(candidate, &candidates)
+		map_put(&ids, pair_key(candidate->thread.pid, candidate->thread.tid), 0);
+	overview->thread_ids = ids.count;
 	VEC_FOR_EACH(candidate, &candidates)
 		places[candidate->number] =
 			place_thread(overview, candidate->thread, candidates.count <= MOST_THREADS);

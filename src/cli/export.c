@@ -1,6 +1,7 @@
 #include <strings.h>
 #include <unistd.h>
 
+#include "base/parallel.h"
 #include "cli/input.h"
 #include "cli/result_file.h"
 #include "render/about.h"
@@ -45,13 +46,31 @@ static struct error *write_pprof(struct output *out, const struct profile *profi
 	return NULL;
 }
 
+struct page {
+	const struct profile *profile;
+	const struct options *options;
+	struct overview *overview;
+	struct hot_code *code;
+};
+
+static struct error *build_page_part(void *context, UNUSED unsigned worker, size_t part)
+{
+	const struct page *page = context;
+	const struct options *options = page->options;
+	if (part)
+		return hot_code_build(page->code, page->profile, &options->filter,
+				      options->with_source);
+	overview_build(page->overview, page->profile, &options->filter);
+	return NULL;
+}
+
 static struct error *write_html(struct output *out, const struct profile *profile,
 				const struct event_profile *source, const struct options *options)
 {
+	AUTO(overview_free) struct overview overview = { 0 };
 	AUTO(hot_code_free) struct hot_code code = { 0 };
-	TRY(hot_code_build(&code, profile->replay, &options->filter, options->with_source));
-	AUTO(overview_free) struct overview overview;
-	overview_build(&overview, profile, &options->filter);
+	TRY(parallel_run(2, build_page_part, NULL,
+			 &(struct page){ profile, options, &overview, &code }));
 	struct json json =
 		html_begin(out, &profile_page, basename(profile->replay->recording->name));
 	overview_write_json(&json, &overview, source);

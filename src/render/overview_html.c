@@ -23,6 +23,7 @@ static void write_functions(struct json *json, const struct overview *overview)
 
 static void write_threads(struct json *json, const struct overview *overview)
 {
+	json_unsigned(json, "thread_ids", overview->thread_ids);
 	json_begin_array(json, "threads");
 	VEC_FOR_EACH(thread, &overview->threads) {
 		json_begin_object(json, NULL);
@@ -47,7 +48,10 @@ static void write_nodes(struct json *json, const struct overview *overview)
 	json_end_array(json);
 }
 
-/* Runs of: a thread, a slice, then each cell's node, samples and period unless fixed, and a 0. */
+/*
+ * Runs of: a thread, a slice, each cell's node and samples, and a 0. Where the samples do not have
+ * the usual period, their number is negative, and their period follows.
+ */
 static void write_cells(struct json *json, const struct overview_event *event)
 {
 	json_begin_array(json, "cells");
@@ -60,8 +64,9 @@ static void write_cells(struct json *json, const struct overview_event *event)
 		     cell->slice == first->slice;
 		     cell++, i++) {
 			json_unsigned(json, NULL, cell->node);
-			json_unsigned(json, NULL, cell->samples);
-			if (!event->fixed_period)
+			bool is_usual = cell->period == cell->samples * event->usual_period;
+			json_signed(json, NULL, (int64_t)cell->samples * (is_usual ? 1 : -1));
+			if (!is_usual)
 				json_unsigned(json, NULL, cell->period);
 		}
 		json_unsigned(json, NULL, 0);
@@ -78,7 +83,7 @@ static void write_event(struct json *json, const struct overview *overview,
 	json_text(json, "name", event->name);
 	json_unsigned(json, "samples", source->samples);
 	json_unsigned(json, "merged_samples", event->merged_samples);
-	json_unsigned(json, "fixed_period", event->fixed_period);
+	json_unsigned(json, "usual_period", event->usual_period);
 	json_maybe_unsigned(json, "time_ns", period_to_ns(source, source->period),
 			    source->time_basis != TIME_UNKNOWN);
 	json_unsigned(json, "period", source->period);

@@ -182,7 +182,7 @@ class Synthetic(Page):
         self.assertLess(self.page.stat().st_size, 5e6)
         for part in "rare calls", "rare functions are not named", "9,904 quiet threads":
             self.assertIn(part, self.text("#notes"))
-        self.assertIn("60.0 s · 60,000 samples", self.text("#selection"))
+        self.assertIn("60.0 s in 60,000 samples", self.text("#selection"))
         self.assertIn("10,000", self.text("header"))
         shown, reported = self.functions(), self.reported(*SYMBOLS)
         del shown["[rare functions]"]
