@@ -61,7 +61,7 @@ def run(harness: Harness) -> Iterator[Table]:
     command = [TAKT, "report", "-i", str(recording("fp.data"))]
     text = harness.measure([*command, "--stdio"]).seconds
     runs = [browse(harness, command) for _ in range(1 if harness.quick else 5)]
-    first, *answers = map(min, zip(*runs))
+    first, *answers = (float(min(times)) for times in zip(*runs))
     table = Table("The terminal browser, on fp.data", ["Step", "Time", "Target", "Verdict"])
     table.rows.append([f"first screen, {first / text:.2f}x `report --stdio`", duration(first),
                        f"{FIRST_SCREEN_RATIO}x", verdict(first <= FIRST_SCREEN_RATIO * text)])
