@@ -134,7 +134,7 @@ class Recorded(Case):
         self.assertEqual(shares("-S", "spin", "--percentage", "relative"), [100])
         self.assertEqual(shares("-s", "dso", "-s", "tgid", "--time", "0%-50%"), [100])
         self.assertEqual(shares("--percent-limit", "12.345"), [x for x in every if x > 12.345])
-        for row in self.rows("--max-stack", "1"):
+        for row in self.rows("--max-stack", "1", "--no-inline"):
             self.assertEqual(row["children_period"], row["period"])
 
     def test_only_a_terminal_shortens_the_table(self):
