@@ -196,16 +196,17 @@ class Record(Case):
             self.assertIn(" burn", self.perf("script").stdout)
 
     @needs_root
-    def test_totals_are_noted_only_where_they_give_the_rate(self):
+    def test_counts_are_noted_only_where_they_give_the_rate(self):
         note = b"TAKTNOTE" + (5).to_bytes(8, "little")
-        for flags, count in (
-            (CLOCK, 1),
-            ((*CLOCK, "-a"), 0),
-            (("-e", "cpu-clock:u"), 0),
-            (("-e", "cpu-clock:k,task-clock"), 1),
+        for flags, has_count in (
+            (CLOCK, [True]),
+            ((*CLOCK, "-a"), []),
+            (("-e", "cpu-clock:u"), [False]),
+            (("-e", "cpu-clock:k,task-clock"), [False, True]),
         ):
             self.takt("record", *flags, "true")
-            self.assertEqual((self.dir / "perf.data").read_bytes().count(note), count, flags)
+            notes = (self.dir / "perf.data").read_bytes().split(note)[1:]
+            self.assertEqual([any(body[8:16]) for body in notes], has_count, flags)
 
     def test_binaries_are_kept_when_descriptors_are_short(self):
         def limit():
