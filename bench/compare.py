@@ -39,17 +39,25 @@ def measure(harness: Harness, job: Job, program: str, arguments: str) -> Cost:
     return harness.measure([*command, "-i", str(path)], keep_cache=job.keep_cache)
 
 
-def add_row(harness: Harness, job: Job, table: Table) -> None:
+def against_perf(harness: Harness, job: Job, table: Table) -> tuple[Cost, str, Cost]:
+    """takt's cost, and the faster perf's name and cost. Each job of perf's is timed once a run."""
     takt = measure(harness, job, TAKT, job.arguments)
-    peers = {}
-    for name, path in harness.perfs.items():
-        try:
-            peers[name] = measure(harness, job, path, job.perf_arguments or job.arguments)
-        except Failed as failure:
-            table.notes.append(f"{name} failed at {job.label()}: {failure}")
+    arguments = job.perf_arguments or job.arguments
+    if (arguments, job.recording) not in harness.peer_costs:
+        peers = harness.peer_costs[arguments, job.recording] = {}
+        for name, path in harness.perfs.items():
+            try:
+                peers[name] = measure(harness, job, path, arguments)
+            except Failed as failure:
+                table.notes.append(f"{name} failed at {job.label()}: {failure}")
+    peers = harness.peer_costs[arguments, job.recording]
     if not peers:
         raise Unavailable("no perf did the job")
-    name, perf = min(peers.items(), key=lambda peer: peer[1].seconds)
+    return takt, *min(peers.items(), key=lambda peer: peer[1].seconds)
+
+
+def add_row(harness: Harness, job: Job, table: Table) -> None:
+    takt, name, perf = against_perf(harness, job, table)
     speed, memory = perf.seconds / takt.seconds, takt.peak_bytes / perf.peak_bytes
     table.rows.append([
         job.label(), duration(takt.seconds), duration(perf.seconds), name.split()[-1],

@@ -33,6 +33,7 @@ class Harness:
         self.scratch = scratch
         self.quick = quick
         self.takt_failed = False
+        self.peer_costs: dict[tuple[str, str | None], dict[str, Cost]] = {}
         self.perfs, self.notes = find_perfs()
         # An empty home, so that neither ~/.debug nor ~/.perfconfig plays a part.
         self.env = dict(os.environ, HOME=str(scratch), XDG_CACHE_HOME=str(scratch / "cache"))

@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+from .repeat import repeat
+
 ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared" / "bench"
 USER_CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
@@ -20,7 +22,12 @@ FORMS = {
     "fp.zstd.data": ["-z", *MIX],
     "fp.pipe.data": MIX,
     "small.data": ["-F", "4000", "--", "python3", "work.py", "1"],
+    **{
+        f"{script.stem}.data": ["-F", "30000", "-g", "--", "bash", str(script)]
+        for script in (ROOT / "bench" / "workloads").glob("*.sh")
+    },
 }
+TENFOLD = "flat10.data"
 
 
 class Unavailable(Exception):
@@ -101,8 +108,12 @@ def make_form(path: Path) -> None:
 
 
 def recording(name: str) -> Path:
-    path = (CACHE if name in FORMS else RECORDINGS) / name
-    if name in FORMS and not path.exists():
+    path = (CACHE if name in FORMS or name == TENFOLD else RECORDINGS) / name
+    if name == TENFOLD and not path.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        repeat(recording("flat.data"), 10, path.with_suffix(".partial"))
+        path.with_suffix(".partial").replace(path)
+    elif name in FORMS and not path.exists():
         make_form(path)
     elif not any(RECORDINGS.glob("*.data")) and (reason := make_recordings()):
         raise Unavailable(reason)
