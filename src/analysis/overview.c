@@ -43,6 +43,7 @@ struct usage {
 struct builder {
 	struct overview *out;
 	const struct frame_table *frames;
+	size_t frame_count;   /* at the start, since other threads may add frames to the table */
 	frame_id *rows;	      /* for each frame, the one that stands for it, as in a report */
 	struct usage *usages; /* by frame */
 	uint16_t *threads;    /* by task */
@@ -135,7 +136,7 @@ static void name_functions(struct builder *builder)
 	VEC_PUSH(&out->functions,
 		 (struct overview_function){ "[rare functions]", NULL, CODE_MARK });
 	frame_list used = { 0 };
-	for (frame_id id = 0; id < frame_table_count(builder->frames); id++)
+	for (frame_id id = 0; id < builder->frame_count; id++)
 		if (builder->usages[id].samples)
 			VEC_PUSH(&used, id);
 	if (used.count)
@@ -328,10 +329,11 @@ void overview_build(struct overview *out, const struct profile *profile,
 {
 	*out = (struct overview){ profile, export_duration(profile, filter), profile->slices };
 	const struct frame_table *frames = profile->replay->frames;
+	size_t frame_count = frame_table_count(frames);
 	AUTO_FREE frame_id *rows = group_frames(profile);
-	AUTO_FREE struct usage *usages = xcalloc(frame_table_count(frames) + 1, sizeof(*usages));
+	AUTO_FREE struct usage *usages = xcalloc(frame_count + 1, sizeof(*usages));
 	AUTO_FREE uint16_t *threads = overview_group_threads(out);
-	struct builder builder = { out, frames, rows, usages, threads };
+	struct builder builder = { out, frames, frame_count, rows, usages, threads };
 	for (uint32_t event = 0; event < profile->events.count; event++)
 		add_cells(&builder, event);
 	build_full_tree(&builder);
