@@ -176,16 +176,22 @@ static struct error *check_page_options(struct options *options)
 	return NULL;
 }
 
-static struct error *write_page(const struct options *options, const struct diff *diff)
+/* Before the recordings are read, so that a refusal comes at once. */
+static struct error *open_page(struct result_file *file, const char *name,
+			       const char *const paths[SIDES])
 {
-	AUTO(result_file_close) struct result_file file = { 0 };
-	TRY(result_file_open(&file, options->page ? options->page : "-"));
-	if (isatty(fileno(file.out.file)))
-		return error_usage("a page is not for a terminal\nName a file with -o diff.html.");
+	FOR_EACH_SIDE(side)
+		TRY(input_check_output(&(struct input_options){ .path = paths[side] }, name));
+	return result_file_open_as(file, name, FORMAT_HTML);
+}
+
+static struct error *write_page(struct result_file *file, const struct options *options,
+				const struct diff *diff)
+{
 	AUTO(diff_digest_free) struct diff_digest digest = { 0 };
 	TRY(diff_digest_build(&digest, diff, options->symbol, options->with_source));
-	diff_write_html(&file.out, &digest, options->symbol != NULL);
-	TRY(result_file_commit(&file));
+	diff_write_html(&file->out, &digest, options->symbol != NULL);
+	TRY(result_file_commit(file));
 	VEC_FOR_EACH(path, &digest.source_files.keys)
 		console_say("embedded source from %s", *path);
 	if (options->with_source && !digest.source_files.keys.count)
@@ -247,6 +253,9 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	TRY(check_page_options(options));
 	const char *paths[SIDES];
 	TRY(choose_paths(paths, arguments));
+	AUTO(result_file_close) struct result_file page = { 0 };
+	if (options->format == FORMAT_HTML)
+		TRY(open_page(&page, options->page, paths));
 	AUTO(side_free) struct side before = { 0 };
 	AUTO(side_free) struct side after = { 0 };
 	TRY(read_side(&before, paths[SIDE_BEFORE], options, console));
@@ -260,7 +269,7 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	if (was_shown)
 		return NULL;
 	if (options->format == FORMAT_HTML)
-		TRY(write_page(options, &diff));
+		TRY(write_page(&page, options, &diff));
 	else if (options->symbol)
 		TRY(print_function(options, &diff));
 	else

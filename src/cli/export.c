@@ -162,10 +162,8 @@ static void tell_gaps(const struct profile *profile, const struct event_profile 
 static struct error *open_output(struct result_file *file, const struct options *options)
 {
 	TRY(input_check_output(&options->input, options->output));
-	TRY(result_file_open(file, options->output ?: "-"));
-	if (options->format->is_page && isatty(fileno(file->out.file)))
-		return error_usage("a page is for a browser, and this is a terminal\n"
-				   "Name a file, as in -o profile.html.");
+	TRY(result_file_open_as(file, options->output ?: "-",
+				options->format->is_page ? FORMAT_HTML : FORMAT_TEXT));
 	if (options->format->is_binary && isatty(fileno(file->out.file)))
 		return error_usage("%s is a binary format, and this is a terminal\n"
 				   "Name a file with -o, or use a pipe.",

@@ -6,7 +6,7 @@ import re
 
 import synthetic
 from chromium import Browser
-from support import Case, needs
+from support import TAKT, Case, needs
 
 BASE, SPAN, KERNEL = 0x10000000, 0x1000000, 0xffffffff81234560
 MILLISECOND = 1000000
@@ -112,11 +112,23 @@ class Contents(PageCase):
         self.assertGreater(event["nodes_left_out"], 0)
         self.assertEqual(len(event["nodes"]) // 7 + event["nodes_left_out"], calls)
 
+    def test_a_page_never_replaces_a_recording(self):
+        for name in "a", "./b":
+            recording = (self.dir / name).read_bytes()
+            self.assertIn("the recording itself", self.page("-o", name, status=2).stderr)
+            self.assertEqual((self.dir / name).read_bytes(), recording)
+
+    def test_a_page_is_never_mixed_with_warnings(self):
+        for command in ("diff", "a", "b"), ("export", "-i", "a"):
+            result = self.run_program("sh", "-c", '"$@" 2>&1', "-", TAKT, *command,
+                                      "--format=html", status=2)
+            self.assertIn("mixed with standard error", result.stdout)
+
     def test_refusals(self):
         reader, terminal = os.openpty()
         self.addCleanup(os.close, reader)
         self.addCleanup(os.close, terminal)
-        self.assertIn("-o diff.html", self.page(stdout=terminal, status=2).stderr)
+        self.assertIn("-o page.html", self.page(stdout=terminal, status=2).stderr)
         self.assertIn("--shares", self.page("--shares", status=2).stderr)
         self.assertIn("html", self.takt("diff", "a", "b", "--source", status=2).stderr)
         (self.dir / "page.html").write_text("earlier")
