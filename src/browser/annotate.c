@@ -40,66 +40,6 @@ void code_source_free(struct code_source *source)
 	profile_free(&source->profile);
 }
 
-/* The real function around the innermost copy of `inlined` in a stack, or NO_ID. */
-static frame_id host_in(const struct frame_table *frames, const struct profile_entry *entry,
-			const struct frame *inlined)
-{
-	bool is_inside = false;
-	for (uint32_t i = 0; i < entry->depth; i++) {
-		const struct frame *frame = frame_table_at(frames, entry->frames[i]);
-		if (frame_is_inlined(frame))
-			is_inside |= frame->binary == inlined->binary &&
-				     strcmp(frame->inlined_name, inlined->inlined_name) == 0;
-		else if (is_inside)
-			return entry->frames[i];
-	}
-	return NO_ID;
-}
-
-static struct error *find_host(const struct replay *replay, const struct sample_filter *filter,
-			       size_t event, const struct frame **frame)
-{
-	AUTO(profile_free) struct profile profile = { 0 };
-	struct profile_options wanted = { .with_stacks = true,
-					  .with_inlines = true,
-					  .filter = *filter };
-	TRY(profile_build(&profile, replay, &wanted));
-	AUTO_FREE uint64_t *periods = xcalloc(frame_table_count(replay->frames), sizeof(*periods));
-	frame_id best = NO_ID;
-	VEC_FOR_EACH(entry, &profile.events.items[event].entries) {
-		frame_id host = host_in(replay->frames, entry, *frame);
-		if (host == NO_ID)
-			continue;
-		periods[host] += entry->period;
-		if (best == NO_ID || periods[host] > periods[best])
-			best = host;
-	}
-	if (best == NO_ID)
-		return error_new("no sample tells where %s was inlined", (*frame)->inlined_name);
-	*frame = frame_table_at(replay->frames, best);
-	return NULL;
-}
-
-struct view *annotate_view_for(const struct replay *replay, const struct sample_filter *filter,
-			       size_t event, const struct frame *frame, struct error **error)
-{
-	struct code_source *source = xcalloc(1, sizeof(*source));
-	source->style = (struct annotate_style){ .with_source = true,
-						 .in_unicode = listing_may_use_unicode() };
-	source->event = event;
-	struct view *view = NULL;
-	*error = frame_is_inlined(frame) ? find_host(replay, filter, event, &frame) : NULL;
-	if (!*error)
-		*error = code_source_read(source, replay, filter, 0);
-	if (!*error)
-		*error = code_view_new(&view, source, frame, true);
-	if (*error) {
-		code_source_free(source);
-		free(source);
-	}
-	return view;
-}
-
 static void write_cell(struct buffer *out, const void *context, size_t row, int column)
 {
 	const struct function_list *list = context;
@@ -183,7 +123,7 @@ static bool take_key(struct view *view, struct browser *browser, uint32_t key)
 	return true;
 }
 
-static void free_list(struct view *view)
+static void free_view(struct view *view)
 {
 	struct function_list *list = (struct function_list *)view;
 	VEC_FREE(&list->functions);
@@ -193,13 +133,9 @@ static void free_list(struct view *view)
 }
 
 static const struct view_type list_type = {
-	write_title,
-	write_heading,
-	write_footer,
-	count_rows,
-	write_row,
-	take_key,
-	.free = free_list,
+	VIEW_FUNCTIONS,
+	.write_heading = write_heading,
+	.write_footer = write_footer,
 	.hints = "Enter code  / search  ? help  q quit",
 	.help = (const struct key_help[]){ { "Enter a Right", "Show the function's code" }, { 0 } },
 };
@@ -220,7 +156,7 @@ struct view *annotate_view_of_functions(struct code_source *source, const char *
 	}
 	struct view *code = NULL;
 	if (list->functions.count)
-		error_free(code_view_new(&code, source, list->functions.items[0].frame, false));
-	free_list(&list->view);
+		error_free(code_view_new(&code, source, list->functions.items[0].frame));
+	free_view(&list->view);
 	return code;
 }

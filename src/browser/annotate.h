@@ -4,15 +4,6 @@
 #include "browser/browser.h"
 #include "render/annotate.h"
 
-/*
- * The code of a frame's function, open at the hottest instruction of `event`, an index into a
- * profile's events. An inlined frame means the real function in which it takes most of that event.
- * Reads the recording again; `replay` must outlive the view. Returns NULL and sets `error` if the
- * code is not at hand.
- */
-struct view *annotate_view_for(const struct replay *replay, const struct sample_filter *filter,
-			       size_t event, const struct frame *frame, struct error **error);
-
 /* What views of code are made from. Each starts with the settings that were chosen last. */
 struct code_source {
 	struct annotate_style style;

@@ -13,7 +13,6 @@ struct hot_instruction {
 struct code_view {
 	struct view view;
 	struct code_source *source;
-	bool owns_source;
 	struct annotate_style style;
 	struct annotation annotation;
 	VEC(struct hot_instruction) hottest; /* all that have samples, in order */
@@ -268,10 +267,6 @@ static void free_view(struct view *view)
 	VEC_FREE(&code->hottest);
 	VEC_FREE(&code->trail);
 	sheet_free(&code->sheet);
-	if (code->owns_source) {
-		code_source_free(code->source);
-		free(code->source);
-	}
 	free(code);
 }
 
@@ -289,13 +284,9 @@ static const struct key_help help[] = {
 };
 
 static const struct view_type code_type = {
-	write_title,
-	write_heading,
-	write_footer,
-	count_rows,
-	write_row,
-	take_key,
-	.free = free_view,
+	VIEW_FUNCTIONS,
+	.write_heading = write_heading,
+	.write_footer = write_footer,
 	.hints = "Enter follow  Left back  Tab hottest  l loops  t period  f fold  ? help  q close",
 	.help = help,
 };
@@ -341,7 +332,7 @@ static struct error *annotate(struct annotation *out, const struct code_source *
 }
 
 struct error *code_view_new(struct view **out, struct code_source *source,
-			    const struct frame *function, bool owns_source)
+			    const struct frame *function)
 {
 	struct code_view *code = xcalloc(1, sizeof(*code));
 	*code = (struct code_view){ { &code_type }, source, .style = source->style };
@@ -350,7 +341,6 @@ struct error *code_view_new(struct view **out, struct code_source *source,
 		free_view(&code->view);
 		return error;
 	}
-	code->owns_source = owns_source;
 	rank_instructions(code);
 	lay_out(code, ANNOTATE_LISTING);
 	code->view.cursor = row_of(code, code->hottest.count ? code->hottest.items[0].index : 0);
@@ -362,7 +352,7 @@ void code_view_push(struct browser *browser, struct code_source *source,
 		    const struct frame *function)
 {
 	struct view *view = NULL;
-	struct error *error = code_view_new(&view, source, function, false);
+	struct error *error = code_view_new(&view, source, function);
 	if (error)
 		show_prose(browser, "No code to show", error->message);
 	else

@@ -3,9 +3,9 @@
 
 #include "browser/annotate.h"
 
-/* With `owns_source`, the view frees it too, unless this fails. */
+/* Opens at the hottest instruction. `source` must outlive the view. */
 MUST_CHECK struct error *code_view_new(struct view **out, struct code_source *source,
-				       const struct frame *function, bool owns_source);
+				       const struct frame *function);
 /* Shows the function over the current view, or says why it cannot. */
 void code_view_push(struct browser *browser, struct code_source *source,
 		    const struct frame *function);

@@ -49,6 +49,14 @@ static void draw_part(struct browser *browser, struct view *view, unsigned row,
 	screen_draw(browser->screen, row, &browser->line, skip, fill);
 }
 
+static void draw_last_line(struct browser *browser, const char *text)
+{
+	line_clear(&browser->line);
+	line_add_name(&browser->line, text);
+	screen_draw(browser->screen, screen_size(browser->screen).lines - 1, &browser->line, 0,
+		    STYLE_BAR);
+}
+
 static void draw(struct browser *browser, struct view *view)
 {
 	const struct view_type *type = view->type;
@@ -73,17 +81,16 @@ static void draw(struct browser *browser, struct view *view)
 	}
 	if (type->write_footer)
 		draw_part(browser, view, size.lines - 2, type->write_footer, 0, STYLE_PLAIN);
-	line_clear(&browser->line);
-	line_add_name(&browser->line,
-		      browser->message.size ? buffer_string(&browser->message) : type->hints);
-	screen_draw(browser->screen, size.lines - 1, &browser->line, 0, STYLE_BAR);
-	browser->message.size = 0;
+	draw_last_line(browser,
+		       browser->message.size ? buffer_string(&browser->message) : type->hints);
 }
 
 static uint32_t draw_and_read(struct browser *browser, struct view *view)
 {
 	draw(browser, view);
 	uint32_t key = screen_read_key(browser->screen);
+	if (key != KEY_IS_OTHER)
+		browser->message.size = 0;
 	browser->is_done |= key == KEY_IS_HANG_UP;
 	return key;
 }
@@ -281,6 +288,14 @@ bool browser_run(struct view *first)
 void browser_push(struct browser *browser, struct view *view)
 {
 	VEC_PUSH(&browser->views, view);
+}
+
+void browser_say_working(struct browser *browser, const char *task)
+{
+	AUTO(buffer_free) struct buffer text = { 0 };
+	buffer_format(&text, "Working: %s...", task);
+	draw_last_line(browser, buffer_string(&text));
+	screen_show(browser->screen);
 }
 
 void browser_tell(struct browser *browser, const char *format, ...)

@@ -32,6 +32,11 @@ struct view_type {
 	bool draws_own_cursor;
 };
 
+/* The members that every view fills in, with its functions of these names. */
+#define VIEW_FUNCTIONS                                                                \
+	.write_title = write_title, .count_rows = count_rows, .write_row = write_row, \
+	.take_key = take_key, .free = free_view
+
 /* The first member of each view's own struct. */
 struct view {
 	const struct view_type *type;
@@ -46,6 +51,8 @@ bool browser_run(struct view *first);
 void browser_push(struct browser *browser, struct view *view);
 /* Shows a message in place of the key hints, until the next key. It is escaped. */
 void browser_tell(struct browser *browser, const char *format, ...) PRINTF_LIKE(2, 3);
+/* Says at once that the answer to this key takes a while. */
+void browser_say_working(struct browser *browser, const char *task);
 /* Shows lines of text, wrapped and escaped, until the user goes back. */
 void browser_show_text(struct browser *browser, const char *title, const char *text);
 /* Lets the user pick one of `choices`. Returns its index, or -1. */

@@ -100,6 +100,7 @@ static struct error *open_code(struct diff_view *list, struct browser *browser)
 	if (!symbol)
 		return error_new("only a function with a name can be shown side by side");
 	if (!list->detailed.tables.count) {
+		browser_say_working(browser, "reading the addresses in both recordings");
 		forget_details(list);
 		struct profile *profiles = list->detailed_profiles;
 		FOR_EACH_SIDE(side)
@@ -221,13 +222,9 @@ static const struct key_help help[] = {
 };
 
 static const struct view_type diff_type = {
-	write_title,
-	write_heading,
-	write_footer,
-	count_rows,
-	write_row,
-	take_key,
-	.free = free_view,
+	VIEW_FUNCTIONS,
+	.write_heading = write_heading,
+	.write_footer = write_footer,
 	.hints = "Enter side by side  / search  s sort  e event  i recordings  ? help  q quit",
 	.help = help,
 };

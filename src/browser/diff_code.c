@@ -88,11 +88,7 @@ static const struct key_help help[] = {
 };
 
 static const struct view_type pair_type = {
-	write_title,
-	.count_rows = count_rows,
-	.write_row = write_row,
-	.take_key = take_key,
-	.free = free_view,
+	VIEW_FUNCTIONS,
 	.hints = "Enter code of a line  Tab next code  / search  ? help  q back",
 	.help = help,
 };

@@ -10,7 +10,7 @@ enum {
 
 struct flame_view {
 	struct view view; /* its rows are the levels */
-	const struct report_session *session;
+	struct report_session *session;
 	struct flame_layout layout;
 	uint32_t chosen, zoomed; /* boxes */
 	unsigned width;		 /* of the screen, when it was last drawn */
@@ -247,7 +247,7 @@ static void free_view(struct view *view)
 	free(self);
 }
 
-struct view *flame_view_new(const struct report_session *session)
+struct view *flame_view_new(struct report_session *session)
 {
 	static const struct key_help help[] = {
 		{ "Down Up", "To the widest box below, or the one above" },
@@ -259,13 +259,9 @@ struct view *flame_view_new(const struct report_session *session)
 		{ 0 },
 	};
 	static const struct view_type type = {
-		.write_title = write_title,
+		VIEW_FUNCTIONS,
 		.write_footer = write_footer,
-		.count_rows = count_rows,
-		.write_row = write_row,
-		.take_key = take_key,
 		.search = search,
-		.free = free_view,
 		.hints = "Arrows walk  Enter zoom  Esc out  r invert  a annotate  / search  q back",
 		.help = help,
 		.draws_own_cursor = true,

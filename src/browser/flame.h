@@ -4,4 +4,4 @@
 #include "browser/report.h"
 
 /* Of what `session` shows now. It must not change while the view lives. */
-struct view *flame_view_new(const struct report_session *session);
+struct view *flame_view_new(struct report_session *session);

@@ -2,6 +2,7 @@
 
 #include "browser/flame.h"
 #include "browser/report_outline.h"
+#include "render/annotate_layout.h"
 #include "render/report.h"
 #include "render/table.h"
 #include "render/units.h"
@@ -348,8 +349,7 @@ static void free_view(struct view *view)
 	struct report_view *self = (struct report_view *)view;
 	table_free(&self->columns);
 	outline_free(&self->outline);
-	explorer_close(&self->session.explorer);
-	buffer_free(&self->session.thread_name);
+	session_free(&self->session);
 	free(self);
 }
 
@@ -373,14 +373,10 @@ struct view *report_view_new(const struct profile *profile,
 			     const struct report_view_options *options)
 {
 	static const struct view_type type = {
-		.write_title = write_title,
+		VIEW_FUNCTIONS,
 		.write_heading = write_heading,
 		.write_footer = write_footer,
-		.count_rows = count_rows,
-		.write_row = write_row,
-		.take_key = take_key,
 		.search = search,
-		.free = free_view,
 		.hints =
 			"Enter open  a annotate  f flame  / search  s sort  i info  ? help  q quit",
 		.help = help,
@@ -388,6 +384,9 @@ struct view *report_view_new(const struct profile *profile,
 	struct report_view *self = xcalloc(1, sizeof(*self));
 	self->view.type = &type;
 	self->session.filter = options->filter;
+	self->session.code.style =
+		(struct annotate_style){ .with_source = true,
+					 .in_unicode = listing_may_use_unicode() };
 	self->outline.explorer = &self->session.explorer;
 	self->with_samples = options->with_samples;
 	self->with_period = options->with_period;

@@ -1,4 +1,4 @@
-#include "browser/annotate.h"
+#include "browser/annotate_code.h"
 #include "browser/report.h"
 #include "render/about.h"
 #include "render/report.h"
@@ -17,26 +17,93 @@ void session_write_scope(const struct report_session *session, struct buffer *ou
 	report_write_summary(out, explorer->whole, explorer_table(explorer)->source);
 }
 
-void session_annotate(const struct report_session *session, struct browser *browser, frame_id frame)
+/* The real function around the innermost copy of `inlined` in a stack, or NULL. */
+static const struct frame *host_in(const struct frame_table *frames,
+				   const struct profile_entry *entry, const struct frame *inlined)
 {
-	const struct explorer *explorer = &session->explorer;
-	const struct frame *function = frame_table_at(explorer->report.frames, frame);
-	if (!function->has_function && !frame_is_inlined(function)) {
-		browser_tell(browser, "No known function is here, so there is no code to show");
-		return;
+	bool is_inside = false;
+	for (uint32_t i = 0; i < entry->depth; i++) {
+		const struct frame *frame = frame_table_at(frames, entry->frames[i]);
+		if (frame_is_inlined(frame))
+			is_inside |= frame->binary == inlined->binary &&
+				     strcmp(frame->inlined_name, inlined->inlined_name) == 0;
+		else if (is_inside)
+			return frame;
 	}
+	return NULL;
+}
+
+/* The real function in which `inlined` takes most of the event that is shown, or NULL. */
+static const struct frame *find_host(const struct explorer *explorer, const struct frame *inlined)
+{
+	const struct profile *profile = explorer->whole;
+	struct frame_table *frames = profile->replay->frames;
+	AUTO_FREE uint64_t *periods = xcalloc(frame_table_count(frames), sizeof(*periods));
+	frame_id best = NO_ID;
+	VEC_FOR_EACH(entry, &profile->events.items[explorer->event].entries) {
+		if (explorer->tid != NO_ID &&
+		    profile->tasks.items[entry->task].tid != explorer->tid)
+			continue;
+		const struct frame *part = host_in(frames, entry, inlined);
+		if (!part)
+			continue;
+		frame_id host =
+			frame_table_add(frames, part); /* the whole, if `part` is one line */
+		periods[host] += entry->period;
+		if (best == NO_ID || periods[host] > periods[best])
+			best = host;
+	}
+	return best == NO_ID ? NULL : frame_table_at(frames, best);
+}
+
+static struct error *read_code(struct report_session *session, struct browser *browser)
+{
+	uint32_t tid = session->explorer.tid;
+	struct code_source *code = &session->code;
+	code->event = session->explorer.event;
+	if (session->has_code && session->code_tid == tid)
+		return NULL;
+	browser_say_working(browser, "reading the addresses in the recording");
+	code_source_free(code);
+	*code = (struct code_source){ code->style, code->syntax, code->event };
+	session->has_code = false;
+	session->code_tid = tid;
 	struct sample_filter filter = *session->filter;
-	uint32_t tid = explorer->tid;
 	if (tid != NO_ID)
-		filter.tids = (id_list){ &tid, 1, 1 };
-	struct error *error = NULL;
-	struct view *code = annotate_view_for(explorer->whole->replay, &filter, explorer->event,
-					      function, &error);
-	if (code)
-		browser_push(browser, code);
-	else
+		filter.tids = (id_list){ &session->code_tid, 1, 1 };
+	TRY(code_source_read(code, session->explorer.whole->replay, &filter, 0));
+	session->has_code = true;
+	return NULL;
+}
+
+static struct error *open_code(struct report_session *session, struct browser *browser,
+			       const struct frame *frame)
+{
+	if (!frame->has_function)
+		return error_new("No known function is here, so there is no code to show");
+	const struct frame *function =
+		frame_is_inlined(frame) ? find_host(&session->explorer, frame) : frame;
+	if (!function)
+		return error_new("No sample tells where %s was inlined", frame->inlined_name);
+	TRY(read_code(session, browser));
+	code_view_push(browser, &session->code, function);
+	return NULL;
+}
+
+void session_annotate(struct report_session *session, struct browser *browser, frame_id frame)
+{
+	struct error *error =
+		open_code(session, browser, frame_table_at(session->explorer.report.frames, frame));
+	if (error)
 		browser_tell(browser, "%s", error->message);
 	error_free(error);
+}
+
+void session_free(struct report_session *session)
+{
+	code_source_free(&session->code);
+	explorer_close(&session->explorer);
+	buffer_free(&session->thread_name);
 }
 
 bool session_choose_thread(struct report_session *session, struct browser *browser)

@@ -185,6 +185,11 @@ void screen_draw(struct screen *screen, unsigned row, const struct line *line, u
 	attrset(A_NORMAL);
 }
 
+void screen_show(UNUSED struct screen *screen)
+{
+	refresh();
+}
+
 uint32_t screen_read_key(UNUSED struct screen *screen)
 {
 	static const struct {

@@ -70,5 +70,6 @@ struct window screen_size(const struct screen *screen);
  */
 void screen_draw(struct screen *screen, unsigned row, const struct line *line, unsigned skip,
 		 enum style fill);
+void screen_show(struct screen *screen);
 /* Shows what was drawn, and waits for a key. */
 uint32_t screen_read_key(struct screen *screen);

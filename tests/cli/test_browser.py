@@ -99,6 +99,13 @@ class Browser(TerminalCase):
         self.expect("Zoom into the box")
         self.expect("status 0\nrestored", "q", "Q")
 
+    def test_a_message_outlasts_a_resize_but_not_a_key(self):
+        self.open()
+        self.expect("No known function", "/unknown", "Enter", "a")
+        self.tmux("resize-window", "-x", 100, "-y", 30)
+        self.assertIn("No known function", self.expect(r"\A(.*\n){29}\S").splitlines()[29])
+        self.expect("q quit", "Down")
+
     def test_no_color_is_honoured(self):
         for setting, is_coloured in (("", True), ("1", False)):
             self.open(before=f"NO_COLOR={setting}")

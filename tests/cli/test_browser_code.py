@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+import time
 
 from support import PROGRAMS, needs_recording
 from terminal import TerminalCase
@@ -26,6 +28,35 @@ class CodeCase(TerminalCase):
             if re.search(pattern, row := re.sub(r"\x1b\[[\d;]*m", "", row)):
                 return row
         self.fail(f"the cursor is not at {pattern!r} in:\n{self.screen()}")
+
+    def keep_output(self):
+        """From now on, all that takt draws also goes to the file that is returned."""
+        path = self.dir / "drawn"
+        path.touch()
+        self.tmux("pipe-pane", f"cat > {shlex.quote(str(path))}")
+        return path
+
+    def count_readings(self, drawn):
+        self.expect(LEFT_WELL, "Q")
+        for _ in range(1500):
+            if b"restored" in drawn.read_bytes():
+                break
+            time.sleep(0.02)
+        return drawn.read_bytes().count(b"Working")
+
+
+class Report(CodeCase):
+    def test_code_is_read_once_for_each_thread_and_inlined_code_leads_to_its_host(self):
+        program = self.compile(PROGRAMS / "side_by_side.c", "-O1", "-g", "-w", output="app")
+        self.takt("record", "-g", "-e", "cpu-clock:u", program)
+        self.start("report")
+        self.expect("q quit")
+        drawn = self.keep_output()
+        self.expect("^work in app", "/work", "Enter", "a")
+        self.expect("^stranger in app", "q", "/helper", "Enter", "a")
+        self.expect("^work in app", "q", "T", "End", "Enter", "/work", "Enter", "a")
+        self.expect("^stranger in app", "q", "/stranger", "Enter", "a")
+        self.assertEqual(self.count_readings(drawn), 2)
 
 
 class Annotate(CodeCase):
@@ -101,6 +132,15 @@ class Diff(CodeCase):
         self.cursor(r"\* side_by_side.c:25", "Left")
         self.expect(r"After\. Quality", "q", "i")
         self.expect(LEFT_WELL, "Escape", "q")
+
+    def test_only_the_first_function_takes_a_reading(self):
+        self.start("diff", *FILES)
+        self.expect("q quit")
+        drawn = self.keep_output()
+        for name in "work", "stranger":
+            self.expect(f"Before and after: {name}", "/", name, "Enter", "a")
+            self.expect("q quit", "q")
+        self.assertEqual(self.count_readings(drawn), 1)
 
     def test_a_check_prints_text(self):
         self.start("diff", "--fail-above", "5", *FILES)
