@@ -33,6 +33,12 @@ int file_open_regular(const char *path, struct stat *status)
 	return fd;
 }
 
+bool file_is_empty(const char *path)
+{
+	struct stat status;
+	return stat(path, &status) == 0 && S_ISREG(status.st_mode) && !status.st_size;
+}
+
 bool file_read(const char *path, size_t limit, struct buffer *out)
 {
 	enum {

@@ -17,6 +17,9 @@ void close_descriptor_at(int *fd);
  */
 int file_open_regular(const char *path, struct stat *status);
 
+/* Also true of /proc/kmsg and its like, which lose what is read from them. */
+bool file_is_empty(const char *path);
+
 /* Appends a regular file, also one in /proc or /sys. False with errno set; EFBIG past `limit`. */
 bool file_read(const char *path, size_t limit, struct buffer *out);
 

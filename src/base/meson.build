@@ -8,6 +8,7 @@ core_sources += files(
   'memory.c',
   'parallel.c',
   'parse.c',
+  'path.c',
   'text.c',
   'warnings.c',
 )

@@ -11,6 +11,7 @@
 
 #include "base/file.h"
 #include "base/parse.h"
+#include "base/path.h"
 #include "binary/identity.h"
 #include "binary/keep.h"
 
@@ -76,10 +77,26 @@ static bool is_ours(int fd)
 	return status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
+/* Old entries are deleted, so a planted link must not make another folder pass for the cache. */
+static int reach_folder(const char *path, bool makes)
+{
+	AUTO(place_release) struct place place = PLACE_NONE;
+	struct error *error = place_find(&place, path);
+	if (error) {
+		int code = error->code ?: EPERM;
+		error_free(error);
+		errno = code;
+		return -1;
+	}
+	if (makes)
+		mkdirat(place.folder, place.name, 0700);
+	return openat(place.folder, place.name, O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+}
+
 static int open_folder(void)
 {
 	AUTO_FREE char *path = folder_path();
-	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	int fd = reach_folder(path, false);
 	if (!is_ours(fd))
 		close_descriptor_at(&fd);
 	return fd;
@@ -98,13 +115,15 @@ static void make_folder(char *path)
 {
 	for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
 		*slash = '\0';
-		mkdir(path, 0700);
+		int parent = reach_folder(path, true);
+		close_descriptor_at(&parent);
 		*slash = '/';
 	}
 	struct stat status;
-	if (mkdir(path, 0700) != 0 && stat(path, &status) == 0 && status.st_uid == geteuid() &&
-	    S_ISDIR(status.st_mode) && (status.st_mode & 077))
-		chmod(path, 0700);
+	AUTO_CLOSE int fd = reach_folder(path, true);
+	if (fd >= 0 && fstat(fd, &status) == 0 && status.st_uid == geteuid() &&
+	    (status.st_mode & 077))
+		fchmod(fd, 0700);
 }
 
 static bool is_entry(int folder, const char *name, struct stat *status)

@@ -157,10 +157,13 @@ Dwarf_Die dwarf_unit_root(struct dwarf_index *index, struct dwarf_unit *unit)
 	/* libdw checks the unit's id, but would wait for ever on a FIFO. */
 	struct stat status;
 	Dwarf_Die split = { 0 };
-	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+	if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && status.st_size &&
 	    dwarf_cu_info(unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL) == 0 &&
-	    split.addr)
+	    split.addr) {
+		/* No tool gives these a dwz file. libdw would open whatever one of them named. */
+		dwarf_setalt(dwarf_cu_getdwarf(split.cu), index->image.dwarf);
 		return split;
+	}
 	AUTO_FREE char *package = xasprintf("%s.dwp", index->binary->ref.path);
 	warn_of_missing(index, path,
 			access(package, F_OK) == 0 ? "takt does not read .dwp files. Keep the .dwo "

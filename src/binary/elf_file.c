@@ -97,7 +97,8 @@ bool elf_file_adopt(struct elf_file *file, int fd)
 	if (fd < 0)
 		return false;
 	elf_version(EV_CURRENT);
-	Elf *elf = fstat(fd, &file->status) == 0 && S_ISREG(file->status.st_mode)
+	Elf *elf = fstat(fd, &file->status) == 0 && S_ISREG(file->status.st_mode) &&
+				   file->status.st_size
 			   ? elf_begin(fd, ELF_C_READ, NULL)
 			   : NULL;
 	if (!elf || !gelf_getehdr(elf, &file->header) ||
@@ -116,7 +117,8 @@ bool elf_file_adopt(struct elf_file *file, int fd)
 
 bool elf_file_open(struct elf_file *file, const char *path)
 {
-	return elf_file_adopt(file, file_open_regular(path, NULL));
+	errno = ENOEXEC;
+	return elf_file_adopt(file, file_is_empty(path) ? -1 : file_open_regular(path, NULL));
 }
 
 bool elf_file_from_memory(struct elf_file *file, const void *bytes, size_t size)

@@ -6,13 +6,12 @@
 #include <unistd.h>
 
 #include "base/lines.h"
+#include "base/path.h"
 #include "binary/loading.h"
 
 bool jit_map_trusts(uid_t owner, uid_t user_of_process)
 {
-	const char *sudo_user = getenv("SUDO_UID");
-	return owner == 0 || owner == geteuid() || owner == user_of_process ||
-	       (sudo_user && owner == strtoul(sudo_user, NULL, 10));
+	return user_is_trusted(owner) || owner == user_of_process;
 }
 
 bool jit_map_parse_line(char *line, struct jit_name *out)
@@ -31,6 +30,8 @@ static const char *doubt(const struct binary *binary, const struct statx *status
 	if (status->stx_uid != options->recording_owner &&
 	    !jit_map_trusts(status->stx_uid, living ? living->user : 0))
 		return "it belongs to another user\nIf you trust it, make it yours with chown.";
+	if (!S_ISREG(status->stx_mode))
+		return "it is a link or a special file\nPut a copy of the map in its place.";
 	if (!recorded_on_this_host(options))
 		return "the recording is from another machine\n"
 		       "Give --symfs a folder that has that machine's map under this path.";
@@ -102,7 +103,7 @@ static void settle_overlaps(struct symbol_table *table)
 static const char *read_map(struct binary *binary, const char *path)
 {
 	AUTO(buffer_free) struct buffer content = { 0 };
-	if (!file_read(path, JIT_MAP_SIZE_MAX, &content))
+	if (!file_is_empty(path) && !file_read(path, JIT_MAP_SIZE_MAX, &content))
 		return errno == EACCES ? "this user may not read it\nRun takt as a user who may."
 				       : strerror(errno);
 
@@ -138,7 +139,8 @@ static const char *find_map(struct binary *binary, enum binary_state *state)
 	/* People also copy a container's map out, under its outer pid. */
 	const char *path = inner && access(inner, F_OK) == 0 ? inner : binary->ref.path;
 	struct statx status;
-	if (statx(AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_BASIC_STATS | STATX_BTIME, &status))
+	AUTO_CLOSE int map = open(path, O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	if (map < 0 || statx(map, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status))
 		return "the process ran generated code, and left no such map\n"
 		       "Run node with --perf-basic-prof, java with -XX:+UnlockDiagnosticVMOptions "
 		       "-XX:+DumpPerfMapAtExit, or python with -X perf. "
@@ -146,7 +148,9 @@ static const char *find_map(struct binary *binary, enum binary_state *state)
 	const char *why = doubt(binary, &status, lives ? &facts : NULL);
 	if (why)
 		*state = BINARY_MISMATCHED;
-	return why ?: read_map(binary, path);
+	/* The file that was judged, whatever has taken its name since. */
+	AUTO_FREE char *judged = xasprintf("/proc/self/fd/%d", map);
+	return why ?: read_map(binary, judged);
 }
 
 enum binary_state load_jit_map(struct binary *binary)

@@ -113,7 +113,7 @@ static bool open_at_path(const char *path, struct elf_file *out)
 	if (!is_xz && !ends_with(path, ".ko.zst"))
 		return elf_file_open(out, path);
 	AUTO(buffer_free) struct buffer packed = { 0 };
-	return file_read(path, 256 << 20, &packed) &&
+	return !file_is_empty(path) && file_read(path, 256 << 20, &packed) &&
 	       (is_xz ? elf_file_from_xz(out, &packed) : elf_file_from_zstd(out, &packed));
 }
 

@@ -52,7 +52,7 @@ void line_free(struct line *line)
 	VEC_FREE(&line->spans);
 }
 
-static void restore_terminal(void)
+void screen_restore_terminal(void)
 {
 	if (stdscr && !isendwin())
 		endwin();
@@ -60,7 +60,8 @@ static void restore_terminal(void)
 
 static void restore_and_die(int number)
 {
-	restore_terminal(); /* NOLINT(bugprone-signal-handler): the process ends here anyway */
+	screen_restore_terminal(); /* NOLINT(bugprone-signal-handler): the process ends here anyway
+				    */
 	raise(number);
 }
 
@@ -123,7 +124,7 @@ struct screen *screen_open(void)
 						       .sa_flags = SA_RESETHAND },
 				  NULL);
 	}
-	at_quick_exit(restore_terminal);
+	at_quick_exit(screen_restore_terminal);
 	/* Names are written as UTF-8 whatever the user's locale, as in text. */
 	if (!setlocale(LC_CTYPE, "C.UTF-8"))
 		setlocale(LC_CTYPE, "");

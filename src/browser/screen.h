@@ -61,6 +61,8 @@ struct screen;
 
 /* NULL unless standard output is a terminal that can be drawn on. Keys come from /dev/tty. */
 struct screen *screen_open(void);
+/* For a process that is about to end abruptly. Does nothing if no screen is open. */
+void screen_restore_terminal(void);
 void screen_close(struct screen *screen);
 /* Whether screen_open() is worth trying, which decides what to compute before it. */
 bool screen_is_likely(void);

@@ -3,58 +3,86 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
+#include <sys/random.h>
 #include <unistd.h>
 
-#include "base/file.h"
-
-static struct error *open_stream(struct destination *destination, const char *name)
+static struct error *adopt_stream(struct destination *destination, int fd, const char *name)
 {
-	bool is_stdout = strcmp(name, "-") == 0;
-	destination->fd = is_stdout ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
-				    : open(name, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	destination->fd = fd;
 	destination->is_pipe = true;
-	if (destination->fd < 0)
+	if (fd < 0)
 		return error_errno("cannot write to %s", name);
-	if (isatty(destination->fd))
+	if (isatty(fd))
 		return error_usage("a recording is binary, and would garble the terminal\n"
 				   "Pipe it into a reader, or name a file with -o.");
 	return NULL;
 }
 
+static struct error *open_stream(struct destination *destination, const struct stat *entry,
+				 const char *name)
+{
+	const struct place *place = &destination->place;
+	/* Only root can make a device, and a terminal belongs to whoever logged in. */
+	if (S_ISFIFO(entry->st_mode) && place_is_planted(place, entry))
+		return error_new("cannot write to %s: it is a pipe that belongs to another user\n"
+				 "Name another file with -o.",
+				 name);
+	int flags = O_WRONLY | O_CLOEXEC | O_NOCTTY | (S_ISLNK(entry->st_mode) ? 0 : O_NOFOLLOW);
+	return adopt_stream(destination, openat(place->folder, place->name, flags), name);
+}
+
+static bool create_temporary(struct destination *destination)
+{
+	uint32_t suffix;
+	if (getrandom(&suffix, sizeof(suffix), GRND_NONBLOCK) < 0)
+		suffix = getpid();
+	AUTO_FREE char *temporary = xasprintf("%.200s.%08x", destination->place.name, suffix);
+	destination->fd = openat(destination->place.folder, temporary,
+				 O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	if (destination->fd >= 0)
+		destination->temporary = xstrdup(temporary);
+	return destination->fd >= 0;
+}
+
 struct error *destination_open(struct destination *destination, const char *name)
 {
-	struct stat status;
-	bool exists = stat(name, &status) == 0;
-	if (strcmp(name, "-") == 0 || (exists && !S_ISREG(status.st_mode)))
-		return open_stream(destination, name);
+	if (strcmp(name, "-") == 0)
+		return adopt_stream(destination, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3), name);
 	if (!name[0])
 		return error_usage("the name of the output file is empty");
-	destination->path = exists ? realpath(name, NULL) : xstrdup(name);
-	if (!destination->path)
-		return error_errno("cannot write to %s", name);
-	AUTO_FREE char *temporary = xasprintf("%s.XXXXXX", destination->path);
-	destination->fd = mkostemp(temporary, O_CLOEXEC); /* with mode 0600 */
-	if (destination->fd < 0)
-		return error_hint(error_errno("cannot create %s", name),
-				  "Name a file in a folder that you can write to with -o.");
-	destination->temporary = xstrdup(temporary);
-	return NULL;
+	struct place *place = &destination->place;
+	struct error *error = place_find(place, name);
+	if (error && !error->code)
+		return error_context(error, "cannot write to %s", name);
+	struct stat entry;
+	if (!error && fstatat(place->folder, place->name, &entry, AT_SYMLINK_NOFOLLOW) == 0 &&
+	    !S_ISREG(entry.st_mode) && (!S_ISLNK(entry.st_mode) || place_is_in_proc(place)))
+		return open_stream(destination, &entry, name);
+	if (!error && create_temporary(destination))
+		return NULL;
+	if (error)
+		errno = error->code;
+	struct error *failure = error_errno("cannot create %s", name);
+	error_free(error);
+	return error_hint(failure, "Name a file in a folder that you can write to with -o.");
 }
 
 struct error *destination_commit(struct destination *destination)
 {
-	const char *path = destination->path;
-	if (!path || !destination->temporary)
+	if (!destination->temporary)
 		return NULL;
-	AUTO_FREE char *old = xasprintf("%s.old", path);
+	int folder = destination->place.folder;
+	const char *name = destination->place.name;
+	AUTO_FREE char *old = xasprintf("%s.old", name);
 	struct stat status;
-	if (stat(path, &status) == 0 && status.st_size > 0) {
-		destination->displaced = open(old, O_PATH | O_CLOEXEC | O_NOFOLLOW);
-		if (rename(path, old) != 0)
-			return error_errno("cannot rename %s to %s", path, old);
+	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_size > 0) {
+		destination->displaced = openat(folder, old, O_PATH | O_CLOEXEC | O_NOFOLLOW);
+		/* Another takt may have just moved it. */
+		if (renameat(folder, name, folder, old) != 0 && errno != ENOENT)
+			return error_errno("cannot rename %s to %s", name, old);
 	}
-	if (rename(destination->temporary, path) != 0)
-		return error_errno("cannot create %s", path);
+	if (renameat(folder, destination->temporary, folder, name) != 0)
+		return error_errno("cannot create %s", name);
 	free(destination->temporary);
 	destination->temporary = NULL;
 	return NULL;
@@ -63,10 +91,10 @@ struct error *destination_commit(struct destination *destination)
 void destination_close(struct destination *destination)
 {
 	if (destination->temporary)
-		unlink(destination->temporary);
+		unlinkat(destination->place.folder, destination->temporary, 0);
 	close_descriptor_at(&destination->fd);
 	close_descriptor_at(&destination->displaced);
 	free(destination->temporary);
-	free(destination->path);
+	place_release(&destination->place);
 	*destination = DESTINATION_NONE;
 }

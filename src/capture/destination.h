@@ -1,17 +1,18 @@
 /* Where a recording goes. An earlier one is set aside only when the new one is under way. */
 #pragma once
 
-#include "base/error.h"
+#include "base/path.h"
 
 struct destination {
 	int fd;
 	bool is_pipe;
-	char *path;	 /* with links resolved; NULL unless it is a regular file */
+	struct place place;
 	char *temporary; /* its name until destination_commit() */
 	int displaced;	 /* holds the former NAME.old, whose deletion could stall the recorder */
 };
 
-#define DESTINATION_NONE ((struct destination){ .fd = -1, .displaced = -1 })
+#define DESTINATION_NONE \
+	((struct destination){ .fd = -1, .place = { .folder = -1 }, .displaced = -1 })
 
 /* "-" is standard output. */
 MUST_CHECK struct error *destination_open(struct destination *destination, const char *name);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "cli/manual.h"
+#include "cli/shrunk_file.h"
 
 enum {
 	EXIT_USAGE = 2
@@ -138,6 +139,7 @@ static struct error *dispatch(int argc, char **argv, struct console *console)
 int main(int argc, char **argv)
 {
 	struct console console = { .argv = argv };
+	exit_if_mapped_file_shrinks();
 	struct error *error = dispatch(argc, argv, &console);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))
 		error = error_errno("cannot write to standard output");

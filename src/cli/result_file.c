@@ -17,13 +17,15 @@ static struct error *open_destination(struct result_file *file)
 	file->destination = DESTINATION_NONE;
 	file->has_destination = true;
 	TRY(destination_open(&file->destination, file->name));
-	if (file->destination.path) {
+	if (file->destination.temporary) {
 		mode_t mask = umask(0);
 		umask(mask);
 		struct stat earlier;
-		fchmod(file->destination.fd, stat(file->name, &earlier) == 0
-						     ? earlier.st_mode & DEFFILEMODE
-						     : DEFFILEMODE & ~mask);
+		bool inherits = stat(file->name, &earlier) == 0;
+		if (inherits && user_is_trusted(earlier.st_uid))
+			mask = 0;
+		fchmod(file->destination.fd,
+		       (inherits ? earlier.st_mode : DEFFILEMODE) & DEFFILEMODE & ~mask);
 	}
 	file->out.file = fdopen(file->destination.fd, "w");
 	if (file->out.file)
