@@ -39,11 +39,23 @@ static struct intern_slot *probe(const struct intern_table *table, const void *k
 	}
 }
 
+uint32_t intern_prepare(const struct intern_table *table, const void *key, size_t size)
+{
+	uint32_t hash = (uint32_t)XXH3_64bits(key, size);
+	if (table->slots)
+		__builtin_prefetch(&table->slots[hash & table->mask]);
+	return hash;
+}
+
 uint32_t intern(struct intern_table *table, const void *key, size_t size)
+{
+	return intern_prepared(table, key, size, intern_prepare(table, key, size));
+}
+
+uint32_t intern_prepared(struct intern_table *table, const void *key, size_t size, uint32_t hash)
 {
 	if (!table->slots || table->keys.count * 3 >= table->mask * 2)
 		grow(table);
-	uint32_t hash = (uint32_t)XXH3_64bits(key, size);
 	struct intern_slot *slot = probe(table, key, size, hash);
 	if (!slot->number_plus_one) {
 		if (size > UINT32_MAX || table->keys.count >= INT32_MAX)

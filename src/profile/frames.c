@@ -125,7 +125,9 @@ frame_id frame_table_at_offset(struct frame_table *table, frame_id whole, uint64
 		return whole;
 	part.offset = offset;
 	pthread_mutex_lock(&table->lock);
-	uint32_t number = intern(&table->offsets, &offset, sizeof(offset));
+	/* Within a function the distance from its start will do, and saves a look-up. */
+	uint32_t number = part.has_function ? (uint32_t)(offset - part.function.start)
+					    : intern(&table->offsets, &offset, sizeof(offset));
 	frame_id id = find_or_add(table, &table->by_offset, pair_key(whole, number), &part);
 	pthread_mutex_unlock(&table->lock);
 	return id;

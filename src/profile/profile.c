@@ -16,6 +16,7 @@ enum {
 
 enum {
 	OFFSET_WORDS = 2,
+	MERGE_BATCH = 16,
 	RECENT_SLOTS = 1 << 13
 };
 
@@ -32,6 +33,13 @@ struct recent {
 	double squares;
 };
 
+/* A key whose slot is on its way from memory, while the next sample is resolved. */
+struct pending {
+	frame_list key;
+	uint32_t hash;
+	struct weight weight;
+};
+
 /* One worker's share of the sums. */
 struct tally {
 	_Alignas(CACHE_LINE) struct resolver *resolver;
@@ -43,6 +51,7 @@ struct tally {
 	uint64_t truncated_stacks;
 
 	frame_list key;
+	struct pending pending;
 	struct intern_table own_tasks; /* spares the lock on the shared ones */
 	VEC(uint32_t) task_numbers;
 	struct profile_task last_task;
@@ -66,6 +75,7 @@ static void tally_free(struct tally *tally)
 	free(tally->unfiltered);
 	free(tally->out_of_scope);
 	VEC_FREE(&tally->key);
+	VEC_FREE(&tally->pending.key);
 	intern_free(&tally->own_tasks);
 	VEC_FREE(&tally->task_numbers);
 	*tally = (struct tally){ 0 };
@@ -122,19 +132,39 @@ static void add_weight(struct weight *sum, struct weight more)
 	sum->squares += more.squares;
 }
 
-static void add_to_key(struct tally *tally, const void *key, size_t size, struct weight weight)
+static void add_to_key(struct tally *tally, const void *key, size_t size, uint32_t hash,
+		       struct weight weight)
 {
-	uint32_t number = intern(&tally->keys, key, size);
+	uint32_t number = intern_prepared(&tally->keys, key, size, hash);
 	if (number == tally->weights.count)
 		VEC_PUSH(&tally->weights, weight);
 	else
 		add_weight(&tally->weights.items[number], weight);
 }
 
+static void flush_pending(struct tally *tally, const struct pending *pending)
+{
+	if (pending->weight.samples)
+		add_to_key(tally, pending->key.items, pending->key.count * sizeof(frame_id),
+			   pending->hash, pending->weight);
+}
+
+static void add_built_key(struct tally *tally, struct weight weight)
+{
+	struct pending built = { tally->key,
+				 intern_prepare(&tally->keys, tally->key.items,
+						tally->key.count * sizeof(frame_id)),
+				 weight };
+	flush_pending(tally, &tally->pending);
+	tally->key = tally->pending.key;
+	tally->pending = built;
+}
+
 static void flush_recent(struct tally *tally, struct recent *slot)
 {
 	if (slot->samples)
 		add_to_key(tally, slot->key, sizeof(slot->key),
+			   intern_prepare(&tally->keys, slot->key, sizeof(slot->key)),
 			   (struct weight){ slot->samples, slot->period, slot->squares });
 }
 
@@ -215,14 +245,22 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 		       sizeof(resolved.leaf.offset));
 		key->count += OFFSET_WORDS;
 	}
-	add_to_key(tally, key->items, key->count * sizeof(*key->items), weight);
+	add_built_key(tally, weight);
 }
 
 static void merge_tally(struct tally *sum, struct tally *other, size_t event_count)
 {
-	for (uint32_t i = 0; i < other->weights.count; i++)
-		add_to_key(sum, intern_key(&other->keys, i), intern_key_size(&other->keys, i),
-			   other->weights.items[i]);
+	const struct intern_table *keys = &other->keys;
+	for (uint32_t first = 0; first < keys->keys.count; first += MERGE_BATCH) {
+		uint32_t hashes[MERGE_BATCH];
+		uint32_t end = (uint32_t)MIN(first + MERGE_BATCH, keys->keys.count);
+		for (uint32_t i = first; i < end; i++)
+			hashes[i - first] = intern_prepare(&sum->keys, intern_key(keys, i),
+							   intern_key_size(keys, i));
+		for (uint32_t i = first; i < end; i++)
+			add_to_key(sum, intern_key(keys, i), intern_key_size(keys, i),
+				   hashes[i - first], other->weights.items[i]);
+	}
 	for (size_t event = 0; event < event_count; event++) {
 		add_weight(&sum->unfiltered[event], other->unfiltered[event]);
 		add_weight(&sum->out_of_scope[event], other->out_of_scope[event]);
@@ -329,9 +367,11 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	TRY(visit_in_any_order(recording,
 			       &(struct sample_visitor){ add_sample, .context = &builder }));
 
-	for (unsigned i = 0; i < workers; i++)
+	for (unsigned i = 0; i < workers; i++) {
+		flush_pending(&builder.tallies[i], &builder.tallies[i].pending);
 		for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
 			flush_recent(&builder.tallies[0], &builder.tallies[i].recent[slot]);
+	}
 	for (unsigned i = 1; i < workers; i++)
 		merge_tally(&builder.tallies[0], &builder.tallies[i], recording->events.count);
 	fill_events(out, &builder.tallies[0], options->by_offset);
