@@ -16,6 +16,7 @@ struct unwind_tables {
 	struct elf_file image, debug;
 	Dwarf_CFI *eh_frame, *debug_frame;
 	Dwarf *dwarf;
+	Elf *mapped_image;
 	bool sought_debug_frame;
 	struct map rule_by_offset;
 	VEC(const struct unwind_rule *) rules;
@@ -34,6 +35,7 @@ void unwind_tables_free(struct unwind_tables *tables)
 		return;
 	dwarf_cfi_end(tables->eh_frame);
 	dwarf_end(tables->dwarf);
+	elf_end(tables->mapped_image);
 	elf_file_close(&tables->image);
 	elf_file_close(&tables->debug);
 	map_free(&tables->rule_by_offset);
@@ -51,12 +53,27 @@ static void release_descriptor(struct elf_file *file)
 	close_descriptor_at(&file->fd);
 }
 
+/*
+ * Without the section, libdw goes by the segments and asks for the whole file. libelf would read
+ * all of it into memory, and leak what it had read before.
+ */
+static Dwarf_CFI *open_eh_frame(struct unwind_tables *tables)
+{
+	if (elf_section_named(&tables->image, ".eh_frame"))
+		return dwarf_getcfi_elf(tables->image.elf);
+	tables->mapped_image = elf_begin(tables->image.fd, ELF_C_READ_MMAP, NULL);
+	if (!tables->mapped_image)
+		return NULL;
+	elf_cntl(tables->mapped_image, ELF_C_FDDONE);
+	return dwarf_getcfi_elf(tables->mapped_image);
+}
+
 static struct unwind_tables *open_tables(struct binary *binary)
 {
 	struct unwind_tables *tables = xcalloc(1, sizeof(*tables));
 	const char *why;
 	if (binary_open_image(binary, &tables->image, &why) == BINARY_READ)
-		tables->eh_frame = dwarf_getcfi_elf(tables->image.elf);
+		tables->eh_frame = open_eh_frame(tables);
 	release_descriptor(&tables->image);
 	return tables;
 }

@@ -6,6 +6,7 @@ unit_tests = [
   'counter_csv',
   'code',
   'counters',
+  'damaged_elf',
   'diff',
   'events',
   'events_sysfs',
