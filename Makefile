@@ -2,7 +2,7 @@
 PREFIX ?= /usr/local
 export PYTHONDONTWRITEBYTECODE = 1
 
-.PHONY: all libtakt demo test lint format bench install clean
+.PHONY: all libtakt demo test fuzz lint format bench install clean
 .NOTPARALLEL:
 
 all:
@@ -21,6 +21,11 @@ demo:
 test:
 	@scripts/install-packages build test aarch64-linux-gnu
 	@python3 -m tests.runner $(addprefix --build=,$(BUILDS)) $(ONLY)
+
+fuzz:
+	@scripts/install-packages build fuzz
+	@scripts/build fuzz
+	@python3 -m fuzz $(addprefix --seconds=,$(SECONDS)) $(if $(QUICK),--quick) $(ONLY)
 
 lint:
 	@scripts/install-packages build test lint

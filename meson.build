@@ -26,3 +26,6 @@ endif
 if get_option('tests')
   subdir('tests')
 endif
+if get_option('fuzz')
+  subdir('fuzz')
+endif
