@@ -57,7 +57,30 @@ function describeBuild(event, { parts, has_lines }) {
 }
 
 /**
- * Long stretches without samples are folded.
+ * Draws the items, with a button in place of each long stretch without samples.
+ * @template Item
+ * @param {Item[]} items
+ * @param {(item: Item) => boolean} hasSamples
+ * @param {(item: Item) => HTMLElement} draw
+ * @param {string} noun
+ */
+function foldCold(items, hasSamples, draw, noun) {
+  /** @type {HTMLElement[]} */
+  const rows = [];
+  for (let start = 0, end = 0; start < items.length; start = end) {
+    while (end < items.length && !hasSamples(items[end])) end++;
+    end = Math.max(end, start + 1);
+    const stretch = items.slice(start, end);
+    const fold = button(`… ${count(stretch.length)} ${noun} without samples`, () => {
+      for (const item of stretch) fold.before(draw(item));
+      fold.remove();
+    });
+    rows.push(...(stretch.length > MOST_UNFOLDED ? [fold] : stretch.map(draw)));
+  }
+  return rows;
+}
+
+/**
  * @param {Comparison} event
  * @param {Instruction[]} instructions
  * @param {number} hottest
@@ -72,18 +95,8 @@ function listInstructions(event, instructions, hottest) {
       element("span", { class: "faint" }, address.slice(2)),
       element("span", { class: period ? undefined : "faint" }, text),
     );
-  const list = element("div", { class: "code" });
-  for (let start = 0, end = 0; start < instructions.length; start = end) {
-    while (end < instructions.length && !instructions[end].period) end++;
-    end = Math.max(end, start + 1);
-    const stretch = instructions.slice(start, end);
-    const fold = button(`… ${count(stretch.length)} without samples`, () => {
-      for (const instruction of stretch) fold.before(draw(instruction));
-      fold.remove();
-    });
-    list.append(...(stretch.length > MOST_UNFOLDED ? [fold] : stretch.map(draw)));
-  }
-  return list;
+  const rows = foldCold(instructions, ({ period }) => period > 0, draw, "instructions");
+  return element("div", { class: "code" }, ...rows);
 }
 
 /**
@@ -141,7 +154,7 @@ function drawResult(view, event, result) {
     }
   });
   view.append(titles("Lines, with instructions before (left) and after (right)"));
-  for (const line of result.lines) {
+  const drawLine = (/** @type {Line} */ line) => {
     const { before, after, verdict } = changeOf(line);
     const cells = figures(event, line, largest, placeOf(line));
     const row = element("details", {}, element("summary", { class: "figures" }, ...cells));
@@ -155,8 +168,10 @@ function drawResult(view, event, result) {
     row.open = verdict === "significant" || Math.max(before, after) > least;
     fill();
     row.addEventListener("toggle", fill);
-    view.append(row);
-  }
+    return row;
+  };
+  const hasSamples = (/** @type {Line} */ line) => SIDES.some((side) => line[side]?.period);
+  view.append(...foldCold(result.lines, hasSamples, drawLine, "lines"));
 }
 
 /**

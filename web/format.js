@@ -27,5 +27,5 @@ export function count(value) {
 export function share(part, whole = 1) {
   return part === null || part === undefined || !whole
     ? UNKNOWN
-    : `${((100 * part) / whole).toFixed(2)}%`;
+    : `${(Math.round((10000 * part) / whole) / 100).toFixed(2)}%`;
 }

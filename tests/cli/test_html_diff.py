@@ -144,6 +144,23 @@ class InBrowser(PageCase):
         browser.mouse("mouseMoved", *place)
         return place, browser.texts(".flame-tip p")
 
+    def test_many_lines_without_samples_are_folded(self):
+        body = "x *= x;\n" * 20
+        (self.dir / "app.c").write_text(f"int grows(int x) {{\n{body}return x; }}")
+        self.run_program("cc", "-g", "-shared", "-nostdlib", "app.c", "-o", "app")
+        symbol = re.search(r"(\w+) T grows", self.run_program("nm", "app").stdout)
+        self.places = {"grows": BASE + int(symbol[1], 16)}
+        self.write("a", {"grows": 100})
+        self.write("b", {"grows": 300})
+        self.page("-o", "page.html")
+        browser = Browser(self.dir / "browser")
+        self.addCleanup(browser.close)
+        browser.open(self.dir / "page.html")
+        browser.click("[role=tab]", "Code")
+        self.assertEqual(browser.texts("summary .place"), ["app.c:1"])
+        browser.click("button", "21 lines without samples")
+        self.assertEqual(browser.texts("summary .place"), [f"app.c:{n}" for n in range(1, 23)])
+
     def test_exploring(self):
         self.run_program("objcopy", "--redefine-sym", f"same=same{MARKUP}", "app")
         self.page("-o", "page.html", "--source")

@@ -107,6 +107,13 @@ class Latency(PageCase):
         self.browser.click("td", "late:30")
         self.assertEqual(self.browser.texts(".holders span"), ["worker", "1.00 ms", "100.00%"])
 
+    def test_the_table_fits_a_small_screen(self):
+        size = {"height": 900, "deviceScaleFactor": 1, "mobile": False}
+        self.browser.call("Emulation.setDeviceMetricsOverride", width=1200, **size)
+        self.addCleanup(self.browser.call, "Emulation.setDeviceMetricsOverride", width=1400, **size)
+        self.latency(small(("a-15-byte-name1", "a-15-byte-name2")))
+        self.assertLessEqual(self.browser.place("table")["right"], 1200)
+
     def test_names_stay_text_and_can_be_found(self):
         self.latency(small((MARKUP, "other")))
         self.browser.press("/", "<", "B")

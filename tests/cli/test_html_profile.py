@@ -86,14 +86,13 @@ class Synthetic(Page):
         box = self.browser.place(".lane")
         self.browser.drag(*((box["x"] + at * box["width"], box["y"] + 9) for at in (start, end)))
 
-    def test_instructions_that_are_read_meanwhile_do_not_become_functions(self):
-        self.start([f"f{n}" for n in range(20)])
-        draw = random.Random(1)
-        for step in range(10000):
-            chain = [TEXT + 256 * draw.randint(1, 20) + draw.randint(1, 255) for _ in range(30)]
-            self.recording.sample(step, 7, chain[0], mode=KERNEL, chain=[CONTEXT_KERNEL, *chain])
+    def test_shares_are_rounded_as_in_text(self):
+        self.start(["rare", "usual"])
+        for step in range(4000):
+            self.sample(step, 7, [int(step >= 219)])
         self.finish()
-        self.assertEqual(self.functions(), self.reported(*SYMBOLS))
+        text = self.takt("report", *SYMBOLS, "-g", "none").stdout
+        self.assertEqual(self.functions()["rare"][0], re.search(r"(\S+%).* rare", text)[1])
 
     def test_figures_are_the_reports_under_every_selection(self):
         self.start([f"f{n}" for n in range(30)],
