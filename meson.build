@@ -23,6 +23,14 @@ if get_option('command')
   subdir('web')
   subdir('src')
 endif
+
+# Laid out as in the source, so that the links between them hold.
+doc_dir = get_option('datadir') / 'doc/takt'
+install_data('CHANGELOG.md', 'LICENSE', 'README.md', install_dir: doc_dir)
+install_subdir('docs', install_dir: doc_dir)
+install_subdir('examples', install_dir: doc_dir)
+install_subdir('include', install_dir: doc_dir)
+
 if get_option('tests')
   subdir('tests')
 endif

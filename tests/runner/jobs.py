@@ -49,6 +49,7 @@ def command_jobs(build: str) -> list[Job]:
     return [
         Job(build, f"cli/{file.stem.removeprefix('test_')}", file)
         for file in sorted((ROOT / "tests/cli").glob("test_*.py"))
+        if file.name != "test_packaging.py"  # it makes its own builds, for `make distcheck`
     ]
 
 
