@@ -163,6 +163,8 @@ class InBrowser(PageCase):
 
     def test_exploring(self):
         self.run_program("objcopy", "--redefine-sym", f"same=same{MARKUP}", "app")
+        self.write("a", BEFORE)  # A binary that is newer than its recording gives no names.
+        self.write("b", AFTER)
         self.page("-o", "page.html", "--source")
         browser = Browser(self.dir / "browser")
         self.addCleanup(browser.close)
