@@ -4,10 +4,13 @@
 
 #include "base/file.h"
 #include "capture/counter_set.h"
+#include "capture/launch.h"
 #include "capture/refusal.h"
 
 enum {
-	MOST_ATTACH_PASSES = 8,
+	/* Attaching gives up on a pass without births only when both are spent. */
+	ATTACH_PASSES = 8,
+	ATTACH_MS = 2000,
 	ANY_KIND = -1,
 };
 
@@ -262,12 +265,13 @@ static void hold_anchors(struct attachment *attachment)
 static struct error *attach(struct attachment *attachment, const struct takt_events *asked)
 {
 	struct target *target = attachment->target;
+	uint64_t deadline = monotonic_ms() + ATTACH_MS;
 	for (int pass = 1;; pass++) {
 		TRY(open_places(attachment, asked));
 		size_t opened = target->tasks.count;
 		if (!target_refresh(target))
 			return NULL;
-		if (pass == MOST_ATTACH_PASSES) {
+		if (pass >= ATTACH_PASSES && monotonic_ms() >= deadline) {
 			warnings_add(attachment->opener.warnings,
 				     "threads kept starting while takt attached: up to %zu, and "
 				     "those that they start, may be missing from the counts\n"
@@ -278,6 +282,7 @@ static struct error *attach(struct attachment *attachment, const struct takt_eve
 		if (pass == 1)
 			hold_anchors(attachment);
 		close_descriptors(attachment->set);
+		target_refresh(target); /* closing is slow, and births meanwhile do no harm */
 	}
 }
 

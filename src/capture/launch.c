@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -53,6 +54,8 @@ static void give_back(const struct launch *launch)
 
 static _Noreturn void run_child(const struct launch *launch, int gate, char **argv)
 {
+	/* If takt is killed outright, its program ends as it would on any other stop. */
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	char go;
 	if (TEMP_FAILURE_RETRY(read(gate, &go, 1)) == 1) {
 		give_back(launch);

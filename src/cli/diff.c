@@ -70,6 +70,8 @@ static const struct flag recording_flags[] = {
 	  "Only this part of each recording, such as 50%-100%" },
 	{ 0, "symfs", "DIR", flag_set_text, AT(input.symbols.symfs),
 	  "Look for the binaries of both below DIR" },
+	{ 0, "vmlinux", "FILE", flag_set_text, AT(input.symbols.vmlinux),
+	  "Take the kernel symbols and code of both from this image" },
 	{ 0, "kallsyms", "FILE", flag_set_text, AT(input.symbols.kallsyms),
 	  "Take the kernel symbols of both from this file" },
 	{ 'f', "force", NULL, flag_ignore },

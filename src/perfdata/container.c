@@ -93,6 +93,19 @@ static void load_features(struct loader *loader, struct source source,
 	}
 }
 
+/* Before its records, takt leaves a copy of the feature sections, which a cut at the end spares. */
+static struct error *load_preamble(struct loader *loader, struct source source,
+				   const struct file_header *header)
+{
+	uint64_t start = header->attrs.offset + header->attrs.size;
+	struct perf_event_header first;
+	if (start >= header->data.offset ||
+	    file_read_at(source.fd, &first, sizeof(first), start) != sizeof(first) ||
+	    first.type != RECORD_FEATURE)
+		return NULL;
+	return scan_records(loader, source.fd, start, header->data.offset);
+}
+
 static struct error *load_file_form(struct loader *loader, struct source source,
 				    const struct file_header *header)
 {
@@ -115,6 +128,8 @@ static struct error *load_file_form(struct loader *loader, struct source source,
 		end = start + header->data.size;
 		load_features(loader, source, header);
 	}
+	if (!loader->recording->totals.complete)
+		TRY(load_preamble(loader, source, header));
 	return scan_records(loader, source.fd, start, end);
 }
 

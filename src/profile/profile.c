@@ -375,6 +375,7 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	for (unsigned i = 1; i < workers; i++)
 		merge_tally(&builder.tallies[0], &builder.tallies[i], recording->events.count);
 	fill_events(out, &builder.tallies[0], options->by_offset);
+	out->quality.has_read_stacks = options->with_stacks;
 	describe_coverage(out, &builder.tallies[0]);
 	quality_describe_recording(&out->quality, replay);
 	return NULL;

@@ -92,7 +92,8 @@ void quality_write_json(struct json *json, const struct quality *quality)
 	json_unsigned(json, "lost_samples", quality->lost_samples);
 	json_unsigned(json, "throttles", quality->throttles);
 	json_unsigned(json, "unresolved_samples", quality->unresolved_samples);
-	json_unsigned(json, "truncated_stacks", quality->truncated_stacks);
+	json_maybe_unsigned(json, "truncated_stacks", quality->truncated_stacks,
+			    quality->has_read_stacks);
 	const struct coverage *coverage = &quality->coverage;
 	json_maybe_unsigned(json, "cpu_ns", coverage->cpu_ns, coverage->cpu_ns);
 	json_maybe_unsigned(json, "unsampled_ns", coverage->unsampled_ns, coverage->cpu_ns);
