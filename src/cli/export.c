@@ -84,7 +84,7 @@ static const struct format formats[] = {
 	{ "pprof",
 	  true,
 	  false,
-	  { .by_pid = true, .by_tid = true, .by_instruction = true },
+	  { .by_pid = true, .by_tid = true, .by_instruction = true, .most_bytes = 128 << 20 },
 	  write_pprof },
 	{ "html",
 	  false,
@@ -171,6 +171,22 @@ static struct error *open_output(struct result_file *file, const struct options 
 	return NULL;
 }
 
+/* Many threads multiply the stacks, so past the format's limit only their names keep them apart. */
+static struct error *build_profile(struct profile *out, const struct replay *replay,
+				   struct profile_options wanted)
+{
+	TRY(profile_build(out, replay, &wanted));
+	if (!out->is_too_large)
+		return NULL;
+	warnings_add(replay->warnings,
+		     "the export has thread names, but no ids: too many threads have too many "
+		     "stacks\nTo keep the ids, export a part, with --pid, --comms or --time.");
+	profile_free(out);
+	wanted.by_pid = wanted.by_tid = false;
+	wanted.most_bytes = 0;
+	return profile_build(out, replay, &wanted);
+}
+
 static struct error *run(void *parsed, UNUSED char **arguments, struct console *console)
 {
 	const struct options *options = parsed;
@@ -188,7 +204,7 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	wanted.with_inlines &= !options->no_inline;
 	wanted.filter = options->filter;
 	AUTO(profile_free) struct profile profile = { 0 };
-	TRY(profile_build(&profile, &replay, &wanted));
+	TRY(build_profile(&profile, &replay, wanted));
 	const struct event_profile *source;
 	TRY(export_choose_event(&profile, options->event, options->format->is_page, &source));
 	if (!options->format->is_page || !source->samples)

@@ -1,6 +1,12 @@
 #include "cli/input.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
+
+enum {
+	/* With fewer, a debug file that cannot be opened would pass for one that is absent. */
+	FEWEST_DESCRIPTORS = 16
+};
 
 #define INPUT(field) offsetof(struct input_options, field)
 #define FILTER(field) offsetof(struct sample_filter, field)
@@ -38,6 +44,11 @@ const struct flag filter_flags[] = {
 struct error *input_open(struct replay *out, const struct input_options *options,
 			 struct console *console)
 {
+	struct rlimit limit;
+	if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < FEWEST_DESCRIPTORS)
+		return error_new("reading a recording takes %d descriptors, and the limit is %d\n"
+				 "Raise it with: ulimit -n 1024",
+				 FEWEST_DESCRIPTORS, (int)limit.rlim_cur);
 	struct binary_options symbols = options->symbols;
 	symbols.warnings = &console->warnings;
 	console_show_progress(console);

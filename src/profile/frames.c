@@ -121,7 +121,8 @@ static frame_id part_on_line(struct frame_table *table, frame_id whole, struct s
 frame_id frame_table_at_offset(struct frame_table *table, frame_id whole, uint64_t offset)
 {
 	struct frame part = *frame_table_at(table, whole);
-	if (!part.binary)
+	/* Generated code has no lines, and its addresses mean nothing outside its process. */
+	if (!part.binary || binary_kind(part.binary) == BINARY_JIT)
 		return whole;
 	part.offset = offset;
 	pthread_mutex_lock(&table->lock);

@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include <stdatomic.h>
+
 #include "base/map.h"
 #include "base/parallel.h"
 #include "perfdata/visit.h"
@@ -17,6 +19,7 @@ enum {
 enum {
 	OFFSET_WORDS = 2,
 	MERGE_BATCH = 16,
+	ENTRY_BYTES = 128, /* all that an entry takes beside its key, roughly */
 	RECENT_SLOTS = 1 << 13
 };
 
@@ -64,6 +67,7 @@ struct builder {
 	struct profile *profile;
 	pthread_mutex_t task_lock;
 	struct intern_table tasks;
+	atomic_size_t bytes;
 };
 
 static void tally_free(struct tally *tally)
@@ -204,6 +208,8 @@ static void add_stack_to_key(struct tally *tally, const struct frame_table *fram
 static void add_sample(void *context, unsigned worker, const struct sample *sample)
 {
 	struct builder *builder = context;
+	if (builder->bytes > builder->options->most_bytes)
+		return;
 	struct tally *tally = &builder->tallies[worker];
 	struct weight weight = { 1, sample->period,
 				 (double)sample->period * (double)sample->period };
@@ -245,7 +251,12 @@ static void add_sample(void *context, unsigned worker, const struct sample *samp
 		       sizeof(resolved.leaf.offset));
 		key->count += OFFSET_WORDS;
 	}
+	/* A new key shows a sample later, so this one's size stands in for it. */
+	size_t bytes = key->count * sizeof(*key->items) + ENTRY_BYTES;
+	size_t known = tally->weights.count;
 	add_built_key(tally, weight);
+	if (builder->options->most_bytes && tally->weights.count > known)
+		builder->bytes += bytes;
 }
 
 static void merge_tally(struct tally *sum, struct tally *other, size_t event_count)
@@ -366,6 +377,9 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	}
 	TRY(visit_in_any_order(recording,
 			       &(struct sample_visitor){ add_sample, .context = &builder }));
+	out->is_too_large = builder.bytes > options->most_bytes;
+	if (out->is_too_large)
+		return NULL;
 
 	for (unsigned i = 0; i < workers; i++) {
 		flush_pending(&builder.tallies[i], &builder.tallies[i].pending);

@@ -15,6 +15,7 @@ struct profile_options {
 	bool with_stacks;
 	bool with_inlines;     /* in those stacks */
 	bool marks_truncation; /* a stack that was cut short ends in a frame that says so */
+	size_t most_bytes;     /* for entries with stacks; 0 for no limit */
 	struct sample_filter filter;
 };
 
@@ -63,6 +64,7 @@ struct profile {
 	VEC(struct profile_task) tasks;
 	uint64_t duration_ns;	   /* wall time; 0 if the recording has no timestamps */
 	struct time_slices slices; /* only with `by_slice` */
+	bool is_too_large;	   /* for `most_bytes`; then it has no events */
 	struct quality quality;
 	struct arena storage;
 };

@@ -8,7 +8,7 @@ struct quality {
 	uint64_t lost_samples, throttles;
 	uint64_t samples;
 	uint64_t unresolved_samples; /* the sampled function has no name */
-	uint64_t truncated_stacks; /* known only if `has_read_stacks` */
+	uint64_t truncated_stacks;   /* known only if `has_read_stacks` */
 	bool has_read_stacks;
 	/* Of the whole recording, whatever the filter. */
 	struct coverage {
