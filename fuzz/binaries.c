@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "binary/loading.h"
 #include "binary/source.h"
 #include "binary/unwind_rules.h"
@@ -107,7 +109,8 @@ void fuzz_kallsyms(struct input input)
 {
 	input_store(input, 0);
 	AUTO(kallsyms_free) struct kallsyms symbols = { 0 };
-	if (!kallsyms_parse(FIRST_INPUT_PATH, &symbols))
+	if (!kallsyms_load(dup(FIRST_INPUT_FD), &symbols) &&
+	    !kallsyms_parse(FIRST_INPUT_PATH, &symbols))
 		return;
 	look_up_all(&symbols.table);
 	VEC_FOR_EACH(module, &symbols.modules)

@@ -20,6 +20,10 @@ def record(kind: int, body: bytes, misc: int = 2) -> bytes:
     return struct.pack("<IHH", kind, misc, 8 + len(body)) + body
 
 
+def note(kind: int, body: bytes) -> bytes:
+    return record(65, b"TAKTNOTE" + words(kind) + body + bytes(8 - len(body) % 8))
+
+
 def thin(data: bytes) -> bytes:
     """Keeps the first few records of each type."""
     seen: collections.Counter[int] = collections.Counter()
@@ -60,11 +64,21 @@ def generated() -> Iterator[bytes]:
     records += record(1, words(task, 0x3000, 0x1000, 0) + b"//anon\0\0" + trailer)
     records += record(7, words(5 << 32 | 6, 5 << 32 | 6, 2) + trailer)
     records += record(2, words(1, 3) + trailer) + record(14, trailer)
-    for time in (30, 10, 20):
-        records += record(9, words(0x1100, task, time, 1, 1000, 1, time, 1, 3, -512, 0x1100, 0x3100,
+    records += record(10, words(task, 0x5000, 0x1000, 0, 1, 2, 0, 5) + b"/b".ljust(8, b"\0")
+                      + trailer)
+    records += record(17, words(-0x9000, 1 << 32 | 64) + b"bpf_prog" + bytes(8) + trailer, 1)
+    records += note(1, b"") + note(3, words(1, 2, 1) + b"\0\x14" + bytes(range(20)) + b"/b")
+    records += note(4, b"key") + note(5, words(0, 3000, 1000))
+    for since in (1, 15):
+        records += note(7, words(since << 32 | 5, since, 0x3100 - since, 64) + b"jitted")
+    # A call chain that ends in user space, or in the cookie of a deferred one.
+    for time, context in ((30, -512), (10, -640), (20, -512)):
+        records += record(9, words(0x1100, task, time, 1, 1000, 1, time, 1,
+                                   4, -128, -0x8ff0, context, 0x3100,
                                    4, 1, 0x1100, 0x1200, 0, 2, 0x7010, 0x7000, 0x1100,
                                    32, 0, 0, 0x7020, 0x1200, 32))
-    records += record(68, b"")
+    records += record(22, words(0x3100, 2, 0x1100, 0x5100, task, 11, 1))
+    records += record(68, b"") + note(2, b"")
     pipe = PIPE_HEADER + record(ATTR, attr + words(1))
     yield pipe + records
     # A zstd block that is stored as it is, so that mutations reach the records in it.

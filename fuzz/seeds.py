@@ -1,5 +1,6 @@
 """Each target's first inputs, and the machine that the targets see in place of the real one."""
 import functools
+import lzma
 import struct
 import subprocess
 import tempfile
@@ -20,6 +21,7 @@ int aligned(int n)
 """
 BUILDS = [
     "gcc -g", "gcc -gdwarf-4 -fno-asynchronous-unwind-tables", "gcc -gdwarf-2 -gz",
+    "gcc -g -gsplit-dwarf",
     "gcc -s", "clang -gdwarf-5 -ffunction-sections", "clang -g -xc++ -D_Alignas=alignas",
     "clang -g -fuse-ld=lld --target=aarch64-linux-gnu", "clang -g -fuse-ld=lld --target=i386-linux",
 ]
@@ -37,6 +39,15 @@ def elf() -> list[bytes]:
                  "-Wl,-z,noseparate-code,-z,norelro,--build-id"],
                 input=PROGRAM, cwd=folder, check=True)
             files.append(Path(folder, "out").read_bytes())
+        # A stripped file, with its symbols packed inside and with links to other files.
+        Path(folder, "out").write_bytes(files[BUILDS.index("gcc -s")])
+        sections = {"debugdata": lzma.compress(files[0], preset=0, check=lzma.CHECK_NONE),
+                    "debuglink": b"program\0crc!"}
+        for name, contents in sections.items():
+            Path(folder, name).write_bytes(contents)
+            subprocess.run(["objcopy", f"--add-section=.gnu_{name}={name}", "out"],
+                           cwd=folder, check=True)
+        files.append(Path(folder, "out").read_bytes())
     return files
 
 
@@ -84,7 +95,9 @@ SEEDS: dict[str, Callable[[], Iterable[bytes]]] = {
     "kallsyms": lambda: [
         b"ffffffff81000000 T _text\nffffffff81000000 T _stext\nffffffff81000040 t a.cold\n"
         b"ffffffff81000080 W b\nffffffff81000100 T _etext\nffffffff82000000 D data\n"
-        b"ffffffffc0000000 t c\t[module]\r\nffffffffc0001000 t bpf_prog_1\t[bpf]\n"],
+        b"ffffffffc0000000 t c\t[module]\r\nffffffffc0001000 t bpf_prog_1\t[bpf]\n",
+        b"TAKTKS01" + words(16, 16, 64, 64, 1 << 32 | 3, 6) + words(16, 16 << 32)
+        + words(32, 16 << 32 | 2, 4096, 16 << 32 | 4) + b"module".ljust(104, b"\0") + b"a\0b\0c\0"],
     "perfdata": recordings.perfdata,
     "regions": regions,
     "tracepoint": recordings.tracepoint,
