@@ -60,7 +60,8 @@ static void load_groups(struct loader *loader, struct cursor *in)
 	for (size_t next = 0; count && !in->overran; count--) {
 		take_string(loader, in);
 		uint32_t leader = cursor_u32(in);
-		size_t end = MIN((size_t)leader + cursor_u32(in), recording->events.count);
+		size_t members = cursor_u32(in);
+		size_t end = MIN(leader + members, recording->events.count);
 		for (next = MAX(next, leader); next < end; next++)
 			recording->events.items[next].leader = leader;
 	}

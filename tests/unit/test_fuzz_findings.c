@@ -1,10 +1,11 @@
-/* Damage that fuzzing showed to matter, done to a copy of this very program. */
+/* Inputs that fuzzing showed to matter, each cut down to its cause. */
 #include "unit.h"
 
 #include <sys/mman.h>
 
 #include "base/file.h"
 #include "binary/unwind_rules.h"
+#include "perfdata/recording.h"
 
 static struct buffer own_program(void)
 {
@@ -45,10 +46,43 @@ TEST(unwind_tables_are_found_without_their_section)
 	assert_int_equal(count_call_rules(&program), expected);
 }
 
+/* A recording of three events and this feature section: a count, then name, leader and size. */
+static void expect_leaders(const uint32_t groups[6], const uint32_t expected[3])
+{
+	AUTO(buffer_free) struct buffer data = { 0 };
+	buffer_add_text(&data, PERFDATA_MAGIC);
+	buffer_add(&data, &(uint64_t){ PIPE_HEADER_SIZE }, 8);
+	struct perf_event_attr attr = { .size = sizeof(attr), .sample_type = PERF_SAMPLE_ID };
+	for (int i = 0; i < 3; i++) {
+		buffer_add(&data, &(struct perf_event_header){ RECORD_ATTR, 0, 8 + sizeof(attr) },
+			   8);
+		buffer_add(&data, &attr, sizeof(attr));
+	}
+	buffer_add(&data, &(struct perf_event_header){ RECORD_FEATURE, 0, 40 }, 8);
+	buffer_add(&data, &(uint64_t){ FEATURE_GROUPS }, 8);
+	buffer_add(&data, groups, 24);
+
+	AUTO_CLOSE int fd = open_copy(&data, NULL);
+	AUTO_FREE char *path = xasprintf("/proc/self/fd/%d", fd);
+	struct recording *recording;
+	assert_null(recording_open(&recording, path, NULL, NULL));
+	for (int i = 0; i < 3; i++)
+		assert_int_equal(recording->events.items[i].leader, expected[i]);
+	recording_close(recording);
+}
+
+TEST(a_group_has_the_members_that_it_counts)
+{
+	expect_leaders((uint32_t[]){ 1, 0, 0, 2, 0, 0 }, (uint32_t[]){ 0, 0, 2 });
+	expect_leaders((uint32_t[]){ 1, 0, 0, 2, 9999, 0 }, (uint32_t[]){ 0, 0, 2 });
+	expect_leaders((uint32_t[]){ 1, 0, 1, 9999, 0, 0 }, (uint32_t[]){ 0, 1, 1 });
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(unwind_tables_are_found_without_their_section),
+		cmocka_unit_test(a_group_has_the_members_that_it_counts),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
