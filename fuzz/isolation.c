@@ -3,6 +3,7 @@
 
 #include "binary/loading.h"
 #include "fuzz.h"
+#include "timeline/spaces.h"
 
 #define WRAP(type, name, ...)                                   \
 	type real_##name(__VA_ARGS__) __asm__("__real_" #name); \
@@ -45,6 +46,12 @@ WRAP(enum binary_state, load_jit_map, struct binary *binary)
 		return real_load_jit_map(binary);
 	sort_jit_names(binary);
 	return BINARY_READ;
+}
+
+WRAP(void, spaces_init, struct spaces *spaces)
+{
+	real_spaces_init(spaces);
+	spaces->seed = 1;
 }
 
 WRAP(int, takt_tracefs_open, void)

@@ -26,7 +26,7 @@ fuzz_settings = {
 parsers = static_library('parsers', parser_sources, kwargs: fuzz_settings)
 
 wrapped = ['binary_open_image', 'load_file', 'load_jit_map', 'load_kernel', 'load_module',
-  'takt_tracefs_open']
+  'spaces_init', 'takt_tracefs_open']
 executable('fuzz',
   files('binaries.c', 'isolation.c', 'jit_follower.c', 'main.c', 'recordings.c', 'regions.c',
     'texts.c'),
