@@ -97,7 +97,7 @@ void probe_sampling(struct finding *out)
 void probe_kernel_sampling(struct finding *out)
 {
 	AUTO(attempt_end) struct attempt attempt = { 0 };
-	const char *event = "cpu-clock/name=kernel-time/k";
+	const char *event = "cpu-clock/name='the kernel'/k";
 	if (!conclude_on_error(out, VERDICT_FAILS, attempt_sample(&attempt, event)))
 		conclude(out, VERDICT_WORKS, "profiles include time in the kernel");
 }

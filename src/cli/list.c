@@ -38,10 +38,10 @@ const struct command list_command = {
 	.name = "list",
 	.arguments = "[CATEGORY or PATTERN...]",
 	.summary = "List the events that -e takes",
-	.examples = "takt list stall\n"
-		    "takt list 'sched:*'\n"
-		    "takt list portable sw hw cache sysfs vendor tracepoint\n"
-		    "takt list --cpu neoverse-v2",
+	.examples = "  takt list stall\n"
+		    "  takt list 'sched:*'\n"
+		    "  takt list portable sw hw cache sysfs vendor tracepoint\n"
+		    "  takt list --cpu neoverse-v2\n",
 	.groups = (const struct flag_group[]){ { "Options", flags }, { 0 } },
 	.options_size = sizeof(struct options),
 	.run = run,

@@ -88,7 +88,10 @@ static struct error *explain_unknown(const char *word)
 		error = error ? error : error_usage("'%s' needs one of these after it:", word);
 		error_hint(error, "takt %-16s%s", name, (*command)->summary);
 	}
-	return error ? error : error_usage("'%s' is not a takt command\nSee: takt --help", word);
+	return error ? error
+		     : error_usage("'%s' is not a takt command\nSee: takt --help. For perf's "
+				   "commands, see from-perf.md in the manual.",
+				   word);
 }
 
 static const struct command *find_command(char **words, int *count)

@@ -141,9 +141,9 @@ const struct command record_command = {
 	.name = "record",
 	.arguments = "[-- COMMAND [ARGUMENT...]]",
 	.summary = "Sample a program, running processes or the whole machine",
-	.examples = "takt record -- ./server --port 8080\n"
-		    "takt record -p 1234 -- sleep 10\n"
-		    "sudo takt record -a -e sched:sched_switch",
+	.examples = "  takt record -- ./server --port 8080\n"
+		    "  takt record -p 1234 -- sleep 10\n"
+		    "  sudo takt record -a -e sched:sched_switch\n",
 	.groups = groups,
 	.runs_program = true,
 	.options_size = sizeof(struct record_options),

@@ -53,9 +53,9 @@ const struct command sched_record_command = {
 	.name = "sched record",
 	.arguments = "[-- COMMAND [ARGUMENT...]]",
 	.summary = "Record who runs and who waits for a CPU",
-	.examples = "sudo takt sched record -- sleep 10\n"
-		    "sudo takt sched record\n"
-		    "takt sched record -- ./server --port 8080",
+	.examples = "  sudo takt sched record -- sleep 10\n"
+		    "  sudo takt sched record\n"
+		    "  takt sched record -- ./server --port 8080\n",
 	.groups = groups,
 	.runs_program = true,
 	.options_size = sizeof(struct record_options),

@@ -193,10 +193,10 @@ static void release(void *options)
 const struct command sched_timehist_command = {
 	.name = "sched timehist",
 	.summary = "Print each context switch, with its wait, delay and run time",
-	.examples = "takt sched timehist -c nginx --state\n"
-		    "takt sched timehist -C 3 --time 602.83,602.85\n"
-		    "takt sched timehist -s\n"
-		    "takt sched timehist --trace cpus.json",
+	.examples = "  takt sched timehist -c nginx --state\n"
+		    "  takt sched timehist -C 3 --time 602.83,602.85\n"
+		    "  takt sched timehist -s\n"
+		    "  takt sched timehist --trace cpus.json\n",
 	.groups =
 		(const struct flag_group[]){
 			{ "Input", input_flags, OPTION(input) },

@@ -65,6 +65,11 @@ static bool output_is_file(void)
 static void warn_of_gaps(const struct replay *replay, const struct script_totals *printed)
 {
 	const struct recording_totals *totals = &replay->recording->totals;
+	if (!printed->samples)
+		warnings_add(replay->warnings,
+			     totals->samples ? "no sample in %s passes the filters"
+					     : "%s has no samples",
+			     replay->recording->name);
 	if (totals->lost)
 		warnings_add(replay->warnings,
 			     "%" PRIu64 " samples were lost while recording\n"
@@ -137,9 +142,9 @@ static void release(void *options)
 const struct command script_command = {
 	.name = "script",
 	.summary = "Print every sample of a recording, in time order",
-	.examples = "takt script | stackcollapse-perf.pl | flamegraph.pl > flame.svg\n"
-		    "takt script -F +pid > for-firefox-profiler.txt\n"
-		    "takt script -G -F time,ip,sym --comms nginx",
+	.examples = "  takt script | stackcollapse-perf.pl | flamegraph.pl > flame.svg\n"
+		    "  takt script -F +pid > for-firefox-profiler.txt\n"
+		    "  takt script -G -F time,ip,sym --comms nginx\n",
 	.groups =
 		(const struct flag_group[]){
 			{ "Input", input_flags, offsetof(struct options, input) },

@@ -304,9 +304,9 @@ const struct command stat_command = {
 	.name = "stat",
 	.arguments = "[-- COMMAND [ARGUMENT...]]",
 	.summary = "Count events in a program, running processes or the whole machine",
-	.examples = "takt stat -- make\n"
-		    "takt stat -r 10 -e cycles,instructions -- ./benchmark\n"
-		    "sudo takt stat -a -A -I 1000",
+	.examples = "  takt stat -- make\n"
+		    "  takt stat -r 10 -e cycles,instructions -- ./benchmark\n"
+		    "  sudo takt stat -a -A -I 1000\n",
 	.groups = (const struct flag_group[]){ { "Target", target_flags, AT(target) },
 					       { "Counting", counting_flags, 0 },
 					       { "Output", output_flags, 0 },
