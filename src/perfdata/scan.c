@@ -14,6 +14,8 @@ enum {
 	MAX_TRACING_DATA = 256 << 20,
 	/* Stack copies, which are mostly zeros, shrink a few hundred times. */
 	MAX_EXPANSION = 2000,
+	/* Mappings and tasks stay in memory, and their times and addresses hardly shrink. */
+	MAX_KEPT_EXPANSION = 100,
 	FREE_EXPANSION = 64 << 20,
 };
 
@@ -42,7 +44,7 @@ struct scan {
 
 	ZSTD_DCtx *zstd;
 	struct window unpacked;
-	uint64_t packed_bytes, unpacked_bytes;
+	uint64_t packed_bytes, unpacked_bytes, kept_bytes;
 };
 
 static void scan_free(struct scan *scan)
@@ -144,6 +146,15 @@ static struct error *spool_unpacked(struct scan *scan)
 	return NULL;
 }
 
+static struct error *check_expansion(const struct scan *scan, const char *what, uint64_t size,
+				     unsigned limit)
+{
+	if (size <= FREE_EXPANSION + limit * scan->packed_bytes)
+		return NULL;
+	return error_new("its compressed %s expands more than %u times, which is takt's limit",
+			 what, limit);
+}
+
 /* All compressed records of a file are one zstd stream, and a record may straddle two of them. */
 static struct error *unpack(struct scan *scan, struct cursor packed)
 {
@@ -159,12 +170,14 @@ static struct error *unpack(struct scan *scan, struct cursor packed)
 		size_t status = ZSTD_decompressStream(scan->zstd, &out, &in);
 		scan->unpacked_bytes += out.pos - window->filled;
 		window->filled = out.pos;
-		if (scan->unpacked_bytes > FREE_EXPANSION + MAX_EXPANSION * scan->packed_bytes)
-			return error_new("its compressed data expands more than %d times, which is "
-					 "takt's limit",
-					 MAX_EXPANSION);
-		for (const uint8_t *record; (record = window_take(window));)
+		TRY(check_expansion(scan, "data", scan->unpacked_bytes, MAX_EXPANSION));
+		for (const uint8_t *record; (record = window_take(window));) {
+			if (record_header(record).type != PERF_RECORD_SAMPLE)
+				scan->kept_bytes += record_header(record).size;
 			TRY(handle_record(scan->loader, window, record));
+		}
+		TRY(check_expansion(scan, "data other than samples", scan->kept_bytes,
+				    MAX_KEPT_EXPANSION));
 		if (ZSTD_isError(status) || window_at_damage(window))
 			stop_at_damage(scan, "in compressed data");
 	} while (!scan->stopped && (in.pos < in.size || window->filled == WINDOW));

@@ -174,7 +174,9 @@ static void write_part(struct page *page, int which, const struct side_part *par
 {
 	static const char *const phrases[] = { "", "inlined into ", "with its calls to " };
 	buffer_format(page->text, "  %s", phrases[part->kind]);
-	frame_add_label(page->text, part->annotation.frame);
+	AUTO(buffer_free) struct buffer label = { 0 };
+	frame_add_label(&label, part->annotation.frame);
+	add_words(page->text, buffer_string(&label));
 	buffer_add_text(page->text, " in ");
 	add_words(page->text, frame_dso(part->annotation.frame));
 	buffer_add_text(page->text, ": ");
