@@ -42,7 +42,8 @@ struct keeper {
 	size_t unopened;
 	pthread_cond_t was_opened;
 	size_t most_held;
-	file_list identified; /* the copying lane's */
+	file_list identified; /* the copying lane's, like the next */
+	int last_failure;
 	pthread_mutex_t notes_lock;
 	struct buffer notes;
 	struct jit_follower *jit;
@@ -238,8 +239,14 @@ static void do_copying(struct keeper *keeper, struct job job)
 	struct error *error = job.file->kind == MAPPED_KERNEL ? copy_kernel_symbols(keeper)
 			      : job.file->kind == MAPPED_VDSO ? keep_running_vdso()
 							      : copy_file(keeper, job.file);
-	if (error)
+	/* An unusable or full cache fails every file in the same way. */
+	if (error && error->code && error->code == keeper->last_failure)
+		warnings_add(keeper->warnings,
+			     "no copy was kept of other files, for the same reason");
+	else if (error)
 		warnings_add(keeper->warnings, "no copy was kept for symbols: %s", error->message);
+	if (error && error->code)
+		keeper->last_failure = error->code;
 	error_free(error);
 	pthread_mutex_lock(&keeper->held_lock);
 	close_file(job.file);
