@@ -168,8 +168,7 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	recorder->warnings = warnings;
 	recorder->destination = DESTINATION_NONE;
 	TRY(launch_prepare(&recorder->launch, program, strcmp(options->output, "-") == 0));
-	if (options->is_urgent)
-		raise_priority();
+	raise_priority(); /* or thousands of runnable threads keep the recorder from its rings */
 	TRY(target_resolve(&options->target, recorder->launch.pid, &recorder->target));
 	TRY(destination_open(&recorder->destination, options->output));
 	TRY(sampler_open(sampler, &options->events, &options->sampling, &recorder->target,

@@ -9,7 +9,6 @@ struct recorder_options {
 	struct sampling_options sampling;
 	const char *output; /* "-" for standard output */
 	int compression;    /* a zstd level, or 0 */
-	bool is_urgent;	    /* the recorder, never the program, gets the best priority allowed */
 };
 
 void recorder_options_free(struct recorder_options *options);

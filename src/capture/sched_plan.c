@@ -105,6 +105,5 @@ struct error *sched_plan(struct recorder_options *options, bool has_program,
 	}
 	sampling->sample_cpu = true;
 	sampling->ignores_code = sampling->call_graph == CALL_GRAPH_NONE;
-	options->is_urgent = true;
 	return NULL;
 }
