@@ -1,4 +1,5 @@
 /* The linker sends these calls here, so that an input does the same on every machine. */
+#define _GNU_SOURCE 1
 #include <fcntl.h>
 
 #include "binary/loading.h"

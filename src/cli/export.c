@@ -10,6 +10,12 @@
 #include "render/overview_html.h"
 #include "render/pprof.h"
 
+enum {
+	MOST_BYTES = 96 << 20, /* that a profile may take before it gives up detail */
+	FINE_SLICES = 250,
+	COARSE_SLICES = 25,
+};
+
 struct options {
 	struct input_options input;
 	struct sample_filter filter;
@@ -84,12 +90,16 @@ static const struct format formats[] = {
 	{ "pprof",
 	  true,
 	  false,
-	  { .by_pid = true, .by_tid = true, .by_instruction = true, .most_bytes = 128 << 20 },
+	  { .by_pid = true, .by_tid = true, .by_instruction = true, .most_bytes = MOST_BYTES },
 	  write_pprof },
 	{ "html",
 	  false,
 	  true,
-	  { .by_pid = true, .by_tid = true, .by_slice = true, .with_inlines = true },
+	  { .by_pid = true,
+	    .by_tid = true,
+	    .most_slices = FINE_SLICES,
+	    .most_bytes = MOST_BYTES,
+	    .with_inlines = true },
 	  write_html },
 };
 
@@ -176,6 +186,11 @@ static struct error *build_profile(struct profile *out, const struct replay *rep
 				   struct profile_options wanted)
 {
 	TRY(profile_build(out, replay, &wanted));
+	if (out->is_too_large && wanted.most_slices) {
+		wanted.most_slices = COARSE_SLICES;
+		profile_free(out);
+		TRY(profile_build(out, replay, &wanted));
+	}
 	if (!out->is_too_large)
 		return NULL;
 	warnings_add(replay->warnings,

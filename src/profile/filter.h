@@ -41,8 +41,8 @@ struct time_slices {
 };
 
 /* A few hundred at most, of a round width, over what a --time value lets through. */
-MUST_CHECK struct error *time_slices_choose(struct time_slices *out, const char *time,
-					    const struct recording *recording);
+MUST_CHECK struct error *time_slices_choose(struct time_slices *out, uint32_t most,
+					    const char *time, const struct recording *recording);
 
 static inline uint32_t time_slices_find(const struct time_slices *slices, uint64_t time)
 {

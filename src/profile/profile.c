@@ -118,7 +118,8 @@ static uint32_t find_task(struct builder *builder, struct tally *tally, const st
 		/* A thread without a name is known by its id. */
 		options->by_tid || (options->by_comm && !comm) ? sample->tid : NO_ID,
 		options->by_cpu ? sample->cpu : NO_ID,
-		options->by_slice ? time_slices_find(&builder->profile->slices, sample->time) : 0,
+		options->most_slices ? time_slices_find(&builder->profile->slices, sample->time)
+				     : 0,
 	};
 	const struct profile_task *last = &tally->last_task;
 	if (!tally->task_numbers.count || task.comm != last->comm || task.pid != last->pid ||
@@ -334,6 +335,7 @@ static void fill_events(struct profile *profile, struct tally *sum, bool by_offs
 		if (!frame_has_name(frame_table_at(replay->frames, key[KEY_SELF])))
 			profile->quality.unresolved_samples += weight.samples;
 	}
+	profile->quality.has_resolved = true;
 	profile->quality.truncated_stacks = sum->truncated_stacks;
 	profile->storage = sum->keys.storage;
 	sum->keys.storage = (struct arena){ 0 };
@@ -358,8 +360,9 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 							recording->totals.first_time };
 	AUTO(builder_free)
 	struct builder builder = { .options = options, out, PTHREAD_MUTEX_INITIALIZER };
-	if (options->by_slice)
-		TRY(time_slices_choose(&out->slices, options->filter.time, recording));
+	if (options->most_slices)
+		TRY(time_slices_choose(&out->slices, options->most_slices, options->filter.time,
+				       recording));
 	unsigned workers = visit_workers(recording);
 	for (unsigned i = 0; i < workers; i++) {
 		TRY(resolver_new(&builder.tallies[i].resolver, replay, &options->filter));

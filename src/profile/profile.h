@@ -8,10 +8,10 @@
 /* What tells entries apart, beside the event and the sampled function. Less is faster. */
 struct profile_options {
 	bool by_comm, by_pid, by_tid, by_cpu;
-	bool by_slice;	     /* of time */
-	bool by_instruction; /* each frame is split by address */
-	bool by_offset;	     /* the sampled address */
-	bool by_line;	     /* each frame is split by source line */
+	uint32_t most_slices; /* of time, at least 2; or 0 to keep no times */
+	bool by_instruction;  /* each frame is split by address */
+	bool by_offset;	      /* the sampled address */
+	bool by_line;	      /* each frame is split by source line */
 	bool with_stacks;
 	bool with_inlines;     /* in those stacks */
 	bool marks_truncation; /* a stack that was cut short ends in a frame that says so */
@@ -23,7 +23,7 @@ struct profile_options {
 struct profile_task {
 	const char *comm; /* equal names have equal pointers */
 	uint32_t pid, tid, cpu;
-	uint32_t slice; /* 0 unless `by_slice` */
+	uint32_t slice; /* 0 unless `most_slices` */
 };
 
 struct profile_entry {
@@ -63,7 +63,7 @@ struct profile {
 	VEC(struct event_profile) events; /* all but dummy events, in the recording's order */
 	VEC(struct profile_task) tasks;
 	uint64_t duration_ns;	   /* wall time; 0 if the recording has no timestamps */
-	struct time_slices slices; /* only with `by_slice` */
+	struct time_slices slices; /* only with `most_slices` */
 	bool is_too_large;	   /* for `most_bytes`; then it has no events */
 	struct quality quality;
 	struct arena storage;

@@ -7,9 +7,9 @@ struct quality {
 	bool complete, has_hardware_trace;
 	uint64_t lost_samples, throttles;
 	uint64_t samples;
-	uint64_t unresolved_samples; /* the sampled function has no name */
+	uint64_t unresolved_samples; /* the sampled function has no name; if `has_resolved` */
 	uint64_t truncated_stacks;   /* known only if `has_read_stacks` */
-	bool has_read_stacks;
+	bool has_resolved, has_read_stacks;
 	/* Of the whole recording, whatever the filter. */
 	struct coverage {
 		uint64_t cpu_ns;       /* as the kernel counted it; 0 if unknown */

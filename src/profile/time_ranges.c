@@ -5,7 +5,6 @@
 
 enum {
 	NS_PER_SECOND = 1000000000,
-	MOST_SLICES = 250,
 };
 
 /* Seconds with up to nine decimals, read exactly. Leaves `ns` alone if there is no number. */
@@ -141,7 +140,7 @@ uint64_t time_ranges_cover(const time_ranges *ranges, uint64_t start, uint64_t e
 	return inside;
 }
 
-struct error *time_slices_choose(struct time_slices *out, const char *time,
+struct error *time_slices_choose(struct time_slices *out, uint32_t most, const char *time,
 				 const struct recording *recording)
 {
 	time_ranges ranges = { 0 };
@@ -155,7 +154,7 @@ struct error *time_slices_choose(struct time_slices *out, const char *time,
 	VEC_FREE(&ranges);
 	uint64_t span = end > start ? end - start : 0;
 	uint64_t width = 1;
-	for (unsigned step = 0; span / width >= MOST_SLICES; step++)
+	for (unsigned step = 0; span / width >= most; step++)
 		width = step % 3 == 1 ? width / 2 * 5 : width * 2; /* 1, 2, 5, 10 and so on */
 	*out = (struct time_slices){ start, width, (uint32_t)(span / width) + 1 };
 	return error;

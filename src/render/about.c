@@ -91,7 +91,8 @@ void quality_write_json(struct json *json, const struct quality *quality)
 	json_bool(json, "complete", quality->complete);
 	json_unsigned(json, "lost_samples", quality->lost_samples);
 	json_unsigned(json, "throttles", quality->throttles);
-	json_unsigned(json, "unresolved_samples", quality->unresolved_samples);
+	json_maybe_unsigned(json, "unresolved_samples", quality->unresolved_samples,
+			    quality->has_resolved);
 	json_maybe_unsigned(json, "truncated_stacks", quality->truncated_stacks,
 			    quality->has_read_stacks);
 	const struct coverage *coverage = &quality->coverage;
