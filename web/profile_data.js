@@ -26,7 +26,7 @@ import { count, duration } from "./format.js";
  * @property {string[]} dsos
  * @property {number} functions_left_out
  * @property {{name: string | null, tid: number | null, members: number}[]} threads
- * @property {number} thread_ids
+ * @property {number | null} thread_ids
  * @property {number[]} nodes
  * @property {number} first_event
  * @property {EventData[]} events

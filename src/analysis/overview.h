@@ -65,7 +65,7 @@ struct overview {
 	VEC(struct overview_function) functions;
 	size_t functions_left_out;
 	VEC(struct overview_thread) threads;
-	size_t thread_ids; /* a thread that changed its name is in `threads` under each */
+	size_t thread_ids; /* 0 if unknown; a renamed thread is in `threads` under each name */
 	VEC(struct overview_node) nodes;
 	VEC(struct overview_event) events; /* in the profile's order */
 	struct intern_table names;

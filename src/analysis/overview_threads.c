@@ -77,7 +77,8 @@ uint16_t *overview_group_threads(struct overview *overview)
 	AUTO(map_free) struct map ids = { 0 };
 	VEC_FOR_EACH(candidate, &candidates)
 		map_put(&ids, pair_key(candidate->thread.pid, candidate->thread.tid), 0);
-	overview->thread_ids = ids.count;
+	bool has_ids = map_get(&ids, pair_key(NO_ID, NO_ID)) == MAP_ABSENT;
+	overview->thread_ids = has_ids ? ids.count : 0;
 	VEC_FOR_EACH(candidate, &candidates)
 		places[candidate->number] =
 			place_thread(overview, candidate->thread, candidates.count <= MOST_THREADS);

@@ -23,7 +23,7 @@ static void write_functions(struct json *json, const struct overview *overview)
 
 static void write_threads(struct json *json, const struct overview *overview)
 {
-	json_unsigned(json, "thread_ids", overview->thread_ids);
+	json_maybe_unsigned(json, "thread_ids", overview->thread_ids, overview->thread_ids);
 	json_begin_array(json, "threads");
 	VEC_FOR_EACH(thread, &overview->threads) {
 		json_begin_object(json, NULL);
