@@ -1,5 +1,6 @@
 """Runs the fuzz targets. docs/development.md explains how."""
 import argparse
+import ctypes
 import os
 import re
 import shutil
@@ -15,8 +16,10 @@ from fuzz.seeds import SEEDS, lay_out_machine
 BUILD = Path(__file__).resolve().parents[1] / "build"
 WORK = BUILD / "fuzzing"
 LIMITS = ["-max_len=32768", "-timeout=25", "-rss_limit_mb=2048", "-malloc_limit_mb=1024"]
-# Compared values include addresses, which differ from run to run.
-REPEATABLE = ["-seed=1", "-runs=4000", "-reload=0", "-use_cmp=0", "-use_memmem=0"]
+# Addresses must not steer it. Compared values hold some, and the RSS watcher's thread moves them.
+REPEATABLE = ["-seed=1", "-runs=4000", "-reload=0", "-use_cmp=0", "-use_memmem=0",
+              "-rss_limit_mb=0", "-entropic=0"]
+ADDR_NO_RANDOMIZE = 0x40000
 
 
 @dataclass
@@ -29,7 +32,7 @@ class Outcome:
 
 
 def prepare(target: str, is_quick: bool) -> list[str]:
-    """Returns the folder that grows, and then that of the seeds."""
+    """Returns the arguments that name the seeds and the folder that grows."""
     seeds = WORK / target / "seeds"
     corpus = WORK / target / ("quick" if is_quick else "corpus")
     for folder in (seeds, corpus) if is_quick else (seeds,):
@@ -38,7 +41,9 @@ def prepare(target: str, is_quick: bool) -> list[str]:
     corpus.mkdir(exist_ok=True)
     for number, seed in enumerate(SEEDS[target]()):
         (seeds / f"{number:03}").write_bytes(seed)
-    return [str(corpus), str(seeds)]
+    # By name, since a folder's order differs between file systems. They start from `machine`.
+    names = (f"../{path.relative_to(WORK)}" for path in sorted(seeds.iterdir()))
+    return ["-seed_inputs=" + ",".join(names), str(corpus)]
 
 
 def run_once(outcome: Outcome, arguments: list[str]) -> None:
@@ -63,12 +68,12 @@ def run_once(outcome: Outcome, arguments: list[str]) -> None:
         print(f"{outcome.target}: {summary[1] if summary else 'failed'}\n  {report}", flush=True)
 
 
-def fuzz(target: str, folders: list[str], seconds: int | None) -> Outcome:
+def fuzz(target: str, inputs: list[str], seconds: int | None) -> Outcome:
     outcome = Outcome(target)
     if seconds is None:
-        run_once(outcome, REPEATABLE + folders)
+        run_once(outcome, REPEATABLE + inputs)
     while seconds and outcome.wall < seconds:
-        run_once(outcome, [f"-max_total_time={int(seconds - outcome.wall) + 1}", *folders])
+        run_once(outcome, [f"-max_total_time={int(seconds - outcome.wall) + 1}", *inputs])
     return outcome
 
 
@@ -85,10 +90,13 @@ def main() -> int:
     lay_out_machine(WORK / "machine")
     # A copy, so that building again does not disturb a long run.
     Path(shutil.copy(BUILD / "fuzz/fuzz/fuzz", WORK / "fuzz.new")).replace(WORK / "fuzz")
-    folders = [prepare(target, options.quick) for target in targets]
+    inputs = [prepare(target, options.quick) for target in targets]
+    # Some tables hash pointers, so where memory lies decides which inputs count as new.
+    if options.quick and ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE) < 0:
+        print("Addresses stay random here, so the inputs may differ from run to run.")
     seconds = [None if options.quick else options.seconds] * len(targets)
     with ThreadPoolExecutor(os.cpu_count() if options.quick else len(targets)) as pool:
-        outcomes = list(pool.map(fuzz, targets, folders, seconds))
+        outcomes = list(pool.map(fuzz, targets, inputs, seconds))
     print(f"{'Target':14}{'Wall s':>8}{'CPU s':>8}{'Runs':>11}{'Failures':>10}")
     for each in outcomes:
         print(f"{each.target:14}{each.wall:8.0f}{each.cpu:8.1f}{each.runs:11}{each.failures:10}")

@@ -57,5 +57,5 @@ WRAP(void, spaces_init, struct spaces *spaces)
 
 WRAP(int, takt_tracefs_open, void)
 {
-	return open("tracing", O_PATH | O_CLOEXEC);
+	return open("tracing", O_RDONLY | O_CLOEXEC);
 }

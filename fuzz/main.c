@@ -37,6 +37,8 @@ void input_store(struct input input, int file)
 	int fd = FIRST_INPUT_FD + file;
 	REQUIRE(pwrite(fd, input.bytes, input.size, 0) == (ssize_t)input.size);
 	REQUIRE(ftruncate(fd, (off_t)input.size) == 0);
+	/* Readers compare dates, which must not depend on when this runs. */
+	REQUIRE(futimens(fd, (struct timespec[]){ { 1 }, { 1 } }) == 0);
 }
 
 bool succeeds(struct error *error)
