@@ -18,7 +18,7 @@ WORK = BUILD / "fuzzing"
 LIMITS = ["-max_len=32768", "-timeout=25", "-rss_limit_mb=2048", "-malloc_limit_mb=1024"]
 # Addresses must not steer it. Compared values hold some, and the RSS watcher's thread moves them.
 REPEATABLE = ["-seed=1", "-runs=4000", "-reload=0", "-use_cmp=0", "-use_memmem=0",
-              "-rss_limit_mb=0", "-entropic=0"]
+              "-rss_limit_mb=0", "-entropic=0", "-purge_allocator_interval=-1"]
 ADDR_NO_RANDOMIZE = 0x40000
 
 

@@ -51,7 +51,6 @@ void fuzz_perfdata(struct input input)
 	build_profile(&replay, &(struct profile_options){ .by_pid = true,
 							  .by_tid = true,
 							  .by_cpu = true,
-							  .by_slice = true,
 							  .by_offset = true,
 							  .with_stacks = true,
 							  .with_inlines = true,
