@@ -78,6 +78,8 @@ class Contents(PageCase):
         data = self.data()
         event = data["events"][0]
         expected = json.loads(self.takt("diff", "--format", "json", "a", "b").stdout)
+        for side in "before", "after":
+            expected[side]["quality"]["truncated_stacks"] = 0  # only the page reads stacks
         for key in "before", "after", "delta", "verdict":
             self.assertEqual(event[key], expected[key])
         keys = "symbol", "before", "before_samples", "after", "after_samples", "verdict"

@@ -50,8 +50,12 @@ class Page(Case):
 
     def reported(self, *arguments, event=0):
         table = self.report("--sort", "dso,symbol", "-g", "none", *arguments)["events"][event]
-        return {row["symbol"]: (f"{100 * row['period'] / table['period']:.2f}%",
-                                f"{100 * row['children_period'] / table['period']:.2f}%",
+
+        def share(period):
+            """Halves round up, as in text."""
+            return f"{(20000 * period // table['period'] + 1) // 2 / 100:.2f}%"
+
+        return {row["symbol"]: (share(row["period"]), share(row["children_period"]),
                                 f"{row['samples']:,}") for row in table["rows"]}
 
 
