@@ -51,6 +51,7 @@ void fuzz_perfdata(struct input input)
 	build_profile(&replay, &(struct profile_options){ .by_pid = true,
 							  .by_tid = true,
 							  .by_cpu = true,
+							  .most_slices = 100,
 							  .by_offset = true,
 							  .with_stacks = true,
 							  .with_inlines = true,
