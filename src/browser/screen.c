@@ -60,9 +60,11 @@ void screen_restore_terminal(void)
 
 static void restore_and_die(int number)
 {
+	int saved_errno = errno;
 	screen_restore_terminal(); /* NOLINT(bugprone-signal-handler): the process ends here anyway
 				    */
 	raise(number);
+	errno = saved_errno;
 }
 
 static void choose_styles(struct screen *screen)
