@@ -179,17 +179,17 @@ class Debuginfod(Deployment):
         self.addCleanup(server.shutdown)
         self.env.update(DEBUGINFOD_URLS=f"http://127.0.0.1:{server.server_port}", no_proxy="*")
         self.env.pop("DEBUGINFOD_TIMEOUT", None)
-        self.id = self.build_stripped()
+        self.build_id = self.build_stripped()
         self.record("./service", "0.1")
 
     def serve(self, kind, name):
-        self.files[f"/buildid/{self.id}/{kind}"] = (self.dir / name).read_bytes()
+        self.files[f"/buildid/{self.build_id}/{kind}"] = (self.dir / name).read_bytes()
 
     def test_only_a_reader_asks(self):
         self.serve("debuginfo", "service.debug")
         self.assertEqual(self.asked, [])
         self.assert_hottest("serve_requests")
-        self.assertNotIn(f"/buildid/{self.id}/executable", self.asked)
+        self.assertNotIn(f"/buildid/{self.build_id}/executable", self.asked)
 
     def test_missing_binary(self):
         self.serve("debuginfo", "service.debug")
@@ -203,7 +203,7 @@ class Debuginfod(Deployment):
         self.serve("debuginfo", "other.debug")
         result = self.takt("script", "-i", "data")
         self.assertNotIn("impostor", result.stdout)
-        self.assertIn(self.id, result.stderr)
+        self.assertIn(self.build_id, result.stderr)
 
     def test_unused_without_the_variable(self):
         self.serve("debuginfo", "service.debug")

@@ -15,6 +15,8 @@ from .results import Result
 
 # These start no thread of takt's. All others also run under TSan.
 NOT_THREADED = {"cli/arm64", "cli/tooling"}
+# TSan holds signals back, and objects to the handlers of ncurses.
+NOT_FOR_TSAN = NOT_THREADED | {"cli/browser", "cli/browser_code"}
 
 
 def select(jobs: list[Job], words: list[str]) -> list[Job]:
@@ -78,7 +80,7 @@ def main() -> int:
             print(f"FAILED to build build/{build}\n0 passed, 1 failed")
             return 1
         jobs += command_jobs(build) + unit_jobs(build)
-    jobs = [job for job in jobs if job.build != "tsan" or job.name not in NOT_THREADED]
+    jobs = [job for job in jobs if job.build != "tsan" or job.name not in NOT_FOR_TSAN]
     jobs = select(jobs, arguments.only)
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
