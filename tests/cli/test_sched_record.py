@@ -22,6 +22,12 @@ needs_host_ids = unittest.skipIf(
 )
 
 
+def stolen_ns():
+    """What the host and interrupts have taken from this machine's CPUs."""
+    with open("/proc/stat") as lines:
+        return sum(map(int, next(lines).split()[6:9])) * 10**9 // os.sysconf("SC_CLK_TCK")
+
+
 class SchedCase(Case):
     def need_tracepoints(self):
         if self.takt("record", "-qe", "sched:sched_switch", "true", status=None).returncode:
@@ -34,13 +40,20 @@ class SchedCase(Case):
     def truth(self, record):
         """Pairs each thread's row with the kernel's name, run time, delay and switches."""
         program = self.compile(SHARED / "bench" / "sched-truth.c", "-O2", "-pthread")
+        before = stolen_ns()
         lines = record("sched", "record", "-o", "perf.data", program).stdout.splitlines()
+        # That lies between two switches, but the kernel leaves it out of a task's run time.
+        self.stolen_ns = stolen_ns() - before + 10**9 // os.sysconf("SC_CLK_TCK")
         self.assertEqual(len(lines), 8)
         rows = self.threads()
         return [
             (rows[int(tid)], name, *map(int, figures))
             for name, tid, *figures in map(str.split, lines)
         ]
+
+    def assert_runtime(self, row, expected):
+        self.assertGreater(row["runtime_ns"], 0.95 * expected, row)
+        self.assertLess(row["runtime_ns"], 1.05 * expected + self.stolen_ns, row)
 
     def assert_near(self, row, key, expected, share, least=0):
         self.assertAlmostEqual(row[key], expected, delta=max(share * expected, least), msg=row)
@@ -55,7 +68,7 @@ class AsRoot(SchedCase):
     def check_truth(self, record):
         for row, _, runtime, delay, switches in self.truth(record):
             self.assert_near(row, "switches", switches, 0.02, 3)
-            self.assert_near(row, "runtime_ns", runtime, 0.05)
+            self.assert_runtime(row, runtime)
             self.assert_near(row, "total_delay_ns", delay, 0.05)
 
     @needs_shared
@@ -123,7 +136,7 @@ class AsUser(SchedCase):
     def test_matches_the_kernel_but_for_wake_ups(self):
         for row, name, runtime, delay, switches in self.truth(self.takt_as_user):
             self.assert_near(row, "switches", switches, 0.02, 3)
-            self.assert_near(row, "runtime_ns", runtime, 0.05)
+            self.assert_runtime(row, runtime)
             if name == "spin":
                 self.assert_near(row, "total_delay_ns", delay, 0.05)
 
