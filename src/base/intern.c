@@ -11,7 +11,7 @@ struct intern_slot {
 static void grow(struct intern_table *table)
 {
 	size_t size = table->slots ? 2 * (table->mask + 1) : 64;
-	struct intern_slot *slots = xcalloc(size, sizeof(*slots));
+	struct intern_slot *slots = xcalloc_touched(size, sizeof(*slots));
 	for (size_t i = 0; table->slots && i <= table->mask; i++) {
 		if (!table->slots[i].number_plus_one)
 			continue;

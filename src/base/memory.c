@@ -32,6 +32,13 @@ void *xrealloc(void *old, size_t count, size_t size)
 	return checked(reallocarray(old, MAX(count, 1), MAX(size, 1)));
 }
 
+void *xcalloc_touched(size_t count, size_t size)
+{
+	void *block = xrealloc(NULL, count, size);
+	explicit_bzero(block, count * size); /* a compiler would turn memset() into calloc() */
+	return block;
+}
+
 char *xstrdup(const char *text)
 {
 	return checked(strdup(text));

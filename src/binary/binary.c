@@ -32,7 +32,6 @@ static void free_binary(struct binary *binary)
 	map_free(&binary->name_numbers);
 	free(binary->names.items);
 	arena_free(&binary->name_storage);
-	buffer_free(&binary->scratch);
 	binary_free_dwarf(binary);
 	pthread_mutex_destroy(&binary->dwarf_lock);
 	pthread_mutex_destroy(&binary->lock);
@@ -338,12 +337,18 @@ void binary_function_raw_name(const struct binary *binary, uint32_t id, struct b
 		out->size = 0;
 }
 
-static const char *read_name(struct binary *binary, uint32_t id)
+/* Under the lock. Another thread may have stored the name meanwhile. */
+static uint32_t store_name(struct binary *binary, uint32_t id, const struct buffer *name)
 {
-	struct buffer *name = &binary->scratch;
-	if (!spell_name(binary, id, !binary->set->options.keep_mangled, name))
-		return NULL;
-	return name->size ? arena_copy(&binary->name_storage, name->data, name->size) : "[unknown]";
+	uint32_t number = map_get(&binary->name_numbers, id);
+	if (number != MAP_ABSENT)
+		return number;
+	map_put(&binary->name_numbers, id, binary->names.count);
+	VEC_PUSH(&binary->names, !name	      ? NULL
+				 : name->size ? (const char *)arena_copy(&binary->name_storage,
+									 name->data, name->size)
+					      : "[unknown]");
+	return binary->names.count - 1;
 }
 
 const char *binary_function_name(struct binary *binary, uint32_t id)
@@ -351,9 +356,13 @@ const char *binary_function_name(struct binary *binary, uint32_t id)
 	pthread_mutex_lock(&binary->lock);
 	uint32_t number = map_get(&binary->name_numbers, id);
 	if (number == MAP_ABSENT) {
-		number = binary->names.count;
-		map_put(&binary->name_numbers, id, number);
-		VEC_PUSH(&binary->names, read_name(binary, id));
+		/* Reading and demangling take long, and need no lock. */
+		pthread_mutex_unlock(&binary->lock);
+		AUTO(buffer_free) struct buffer spelled = { 0 };
+		bool has_name =
+			spell_name(binary, id, !binary->set->options.keep_mangled, &spelled);
+		pthread_mutex_lock(&binary->lock);
+		number = store_name(binary, id, has_name ? &spelled : NULL);
 	}
 	const char *name = binary->names.items[number];
 	pthread_mutex_unlock(&binary->lock);

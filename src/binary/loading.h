@@ -33,7 +33,6 @@ struct binary {
 	struct map name_numbers;
 	VEC(const char *) names;
 	struct arena name_storage;
-	struct buffer scratch;
 	struct unwind_tables *unwind_tables;
 	struct code_image *code; /* NULL until it is disassembled */
 

@@ -372,7 +372,7 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 			resolver_keep_lines(builder.tallies[i].resolver);
 		if (options->with_stacks && options->with_inlines)
 			resolver_keep_inlines(builder.tallies[i].resolver);
-		builder.tallies[i].recent = xcalloc(RECENT_SLOTS, sizeof(struct recent));
+		builder.tallies[i].recent = xcalloc_touched(RECENT_SLOTS, sizeof(struct recent));
 		builder.tallies[i].unfiltered =
 			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));
 		builder.tallies[i].out_of_scope =

@@ -56,7 +56,7 @@ struct error *resolver_new(struct resolver **out, const struct replay *replay,
 {
 	*out = NULL;
 	TRY(sample_filter_check(filter, replay->recording));
-	struct resolver *resolver = xcalloc(1, sizeof(*resolver));
+	struct resolver *resolver = xcalloc_touched(1, sizeof(*resolver));
 	resolver->replay = replay;
 	resolver->filter = filter;
 	resolver->inlines.frames = replay->frames;
