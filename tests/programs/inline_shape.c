@@ -1,10 +1,14 @@
 /* All time is in leaf(), which is inlined into two real functions, in one of them two deep. */
 static volatile unsigned long sink;
 
+/* A macro, so that the whole loop is on one line wherever its samples land. */
+#define SPIN()                                       \
+	for (unsigned long i = 0; i < 40000000; i++) \
+	sink += i
+
 static inline __attribute__((always_inline)) void leaf(void)
 {
-	for (unsigned long i = 0; i < 20000000; i++)
-		sink += i; /* line: leaf */
+	SPIN(); /* line: leaf */
 }
 
 static inline __attribute__((always_inline)) void middle(void)
