@@ -72,14 +72,15 @@ def fuzz(target: str, inputs: list[str], seconds: int | None) -> Outcome:
     outcome = Outcome(target)
     if seconds is None:
         run_once(outcome, REPEATABLE + inputs)
-    while seconds and outcome.wall < seconds:
-        run_once(outcome, [f"-max_total_time={int(seconds - outcome.wall) + 1}", *inputs])
+    # libFuzzer counts wall time, which says little on a busy machine.
+    while seconds and outcome.cpu < seconds:
+        run_once(outcome, [f"-max_total_time={max(int(seconds - outcome.cpu), 10)}", *inputs])
     return outcome
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="fuzz", description=__doc__)
-    parser.add_argument("--seconds", type=int, default=600)
+    parser.add_argument("--seconds", type=int, default=600, help="of CPU time, for each target")
     parser.add_argument("--quick", action="store_true", help="the same few runs every time")
     parser.add_argument("targets", nargs="*")
     options = parser.parse_args()
@@ -95,7 +96,7 @@ def main() -> int:
     if options.quick and ctypes.CDLL(None).personality(ADDR_NO_RANDOMIZE) < 0:
         print("Addresses stay random here, so the inputs may differ from run to run.")
     seconds = [None if options.quick else options.seconds] * len(targets)
-    with ThreadPoolExecutor(os.cpu_count() if options.quick else len(targets)) as pool:
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
         outcomes = list(pool.map(fuzz, targets, inputs, seconds))
     print(f"{'Target':14}{'Wall s':>8}{'CPU s':>8}{'Runs':>11}{'Failures':>10}")
     for each in outcomes:
