@@ -79,10 +79,10 @@ static const struct flag listing_flags[] = {
 	{ 0, "show-total-period", NULL, flag_set_true, AT(style.with_period),
 	  "Show time, or event counts, instead of shares" },
 	{ 0, "percent-type", "TYPE", set_percent_type, AT(style.percent),
-	  "local-period (the default), local-hits, global-period or global-hits: shares of the "
-	  "function or of the recording, by period or by samples" },
+	  "Shares of the function or of the recording, by period or by samples: local-period, "
+	  "local-hits, global-period or global-hits. Default: local-period" },
 	{ 'M', "disassembler-style", "STYLE", set_syntax, AT(syntax),
-	  "att (the default) or intel" },
+	  "In att or intel syntax. Default: att" },
 	{ 0, "no-source", NULL, flag_set_false, AT(style.with_source),
 	  "Leave the source out of the listing" },
 	{ 0, "source", NULL, flag_set_true, AT(style.with_source) },
@@ -94,11 +94,13 @@ static const struct flag listing_flags[] = {
 };
 
 static const struct flag output_flags[] = {
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
+	{ 0, "format", "FORMAT", flag_set_format, AT(format),
+	  "As text, json or csv. Default: text" },
 	{ 0, "stdio", NULL, flag_set_true, AT(stdio),
 	  "Print text instead of opening the browser, and shorten nothing" },
 	{ 0, "stdio2", NULL, flag_set_true, AT(stdio) },
-	{ 0, "stdio-color", "WHEN", set_color, AT(color), "auto (the default), always or never" },
+	{ 0, "stdio-color", "WHEN", set_color, AT(color),
+	  "When to use colour: auto, always or never. Default: auto" },
 	{ 'q', "quiet", NULL, flag_set_true, AT(quiet), "Print no warnings" },
 	/* These ask for what takt always does. */
 	{ 'l', "print-line", NULL, flag_ignore },

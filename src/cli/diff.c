@@ -80,7 +80,7 @@ static const struct flag recording_flags[] = {
 
 static const struct flag output_flags[] = {
 	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format),
-	  "text (the default), json, csv or html" },
+	  "As text, json, csv or html. Default: text" },
 	{ 'o', "output", "FILE", flag_set_text, AT(page), "Write the HTML page to this file" },
 	{ 0, "source", NULL, flag_set_true, AT(with_source), "Put source text in the HTML page" },
 	{ 0, "stdio", NULL, flag_set_true, AT(stdio),

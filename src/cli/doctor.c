@@ -25,7 +25,7 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 
 static const struct flag flags[] = {
 	{ 0, "format", "FORMAT", flag_set_format, offsetof(struct options, format),
-	  "text or json" },
+	  "As text or json. Default: text" },
 	{ 0 },
 };
 

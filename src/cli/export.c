@@ -134,15 +134,16 @@ static struct error *set_weight(void *field, const char *value)
 
 static const struct flag output_flags[] = {
 	{ 0, "format", "FORMAT", set_format, AT(format),
-	  "html, for a browser; folded, for flame-graph tools; or pprof" },
+	  "As html, for a browser; folded, for flame-graph tools; or pprof" },
 	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard output" },
 	{ 'e', "event", "EVENT", flag_set_text, AT(event),
 	  "Which event to export, or with html to show first. Default: the first that has "
 	  "samples" },
 	{ 0, "weight", "WEIGHT", set_weight, AT(counts_samples),
-	  "What ends a folded line: period (the default; nanoseconds for clocks) or samples" },
+	  "What ends a folded line: period, which for clocks is nanoseconds, or samples. Default: "
+	  "period" },
 	{ 0, "inline", NULL, flag_set_false, AT(no_inline) },
-	{ 0, "no-inline", NULL, flag_set_true, AT(no_inline), "Leave out inlined functions" },
+	{ 0, "no-inline", NULL, flag_set_true, AT(no_inline), "Show only real functions" },
 	{ 0, "source", NULL, flag_set_true, AT(with_source),
 	  "With html: put the hot functions' source lines into the page" },
 	{ 0 },

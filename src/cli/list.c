@@ -26,9 +26,10 @@ static struct error *run(void *untyped, char **arguments, struct console *consol
 
 static const struct flag flags[] = {
 	{ 0, "cpu", "MODEL", flag_set_model, AT(model),
-	  "list the events of this CPU, such as zen4" },
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
-	{ 0, "no-desc", NULL, flag_set_true, AT(hides_descriptions), "leave out descriptions" },
+	  "List the events of this CPU, such as zen4" },
+	{ 0, "format", "FORMAT", flag_set_format, AT(format),
+	  "As text, json or csv. Default: text" },
+	{ 0, "no-desc", NULL, flag_set_true, AT(hides_descriptions), "Leave out descriptions" },
 	{ 'd', "desc", NULL, flag_set_false, AT(hides_descriptions) },
 	{ 'v', "long-desc", NULL, flag_set_false, AT(hides_descriptions) },
 	{ 0 },

@@ -118,15 +118,17 @@ void record_options_release(void *options)
 
 static const struct flag sampling_flags[] = {
 	{ 'e', "event", "EVENTS", flag_add_events, FIELD(events),
-	  "what to sample (cycles, or cpu-clock without counters)" },
+	  "What to sample. Default: cycles, or cpu-clock without counters" },
 	{ 'F', "freq", "HZ", set_frequency, FIELD(sampling.frequency),
-	  "samples a second (999, or 4000 with fp or none), or max" },
-	{ 'c', "count", "N", flag_set_count, FIELD(sampling.period), "a sample every N events" },
+	  "Samples a second, or max. Default: 999, or 4000 with fp or none" },
+	{ 'c', "count", "N", flag_set_count, FIELD(sampling.period),
+	  "Take a sample every N events" },
 	{ 'g', NULL, NULL, set_call_graph, FIELD(sampling),
-	  "unwind whole stacks (the default, up to 10 kHz)" },
-	{ 0, "call-graph", "MODE", set_call_graph, FIELD(sampling), "fp, dwarf[,SIZE] or none" },
+	  "Unwind whole stacks. The default, up to 10 kHz" },
+	{ 0, "call-graph", "MODE", set_call_graph, FIELD(sampling),
+	  "Get stacks another way: fp, dwarf[,SIZE] or none" },
 	{ 0, "sample-cpu", NULL, flag_set_true, FIELD(sampling.sample_cpu),
-	  "store each sample's CPU" },
+	  "Store each sample's CPU" },
 	{ 0 },
 };
 

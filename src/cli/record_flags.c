@@ -47,12 +47,13 @@ static struct error *set_compression(void *field, const char *value)
 #define TARGET(field) offsetof(struct target_options, field)
 
 const struct flag target_flags[] = {
-	{ 'p', "pid", "PIDS", flag_add_ids, TARGET(pids), "running processes" },
-	{ 't', "tid", "TIDS", flag_add_ids, TARGET(tids), "running threads" },
-	{ 'a', "all-cpus", NULL, flag_set_true, TARGET(all_cpus), "everything, on all CPUs" },
-	{ 'C', "cpu", "CPUS", flag_add_ids, TARGET(cpus), "everything on these CPUs, as in 0,2-3" },
+	{ 'p', "pid", "PIDS", flag_add_ids, TARGET(pids), "Running processes" },
+	{ 't', "tid", "TIDS", flag_add_ids, TARGET(tids), "Running threads" },
+	{ 'a', "all-cpus", NULL, flag_set_true, TARGET(all_cpus), "Everything, on all CPUs" },
+	{ 'C', "cpu", "CPUS", flag_add_ids, TARGET(cpus),
+	  "Everything on these CPUs, such as 0,2-3" },
 	{ 'i', "no-inherit", NULL, flag_set_true, TARGET(no_inherit),
-	  "leave out new threads and children" },
+	  "Leave out new threads and children" },
 	{ 0 },
 };
 
@@ -60,12 +61,12 @@ const struct flag target_flags[] = {
 
 const struct flag record_output_flags[] = {
 	{ 'o', "output", "FILE", flag_set_text, RECORD(recorder.output),
-	  "where to write (perf.data); - for standard output" },
+	  "Where to write, or - for standard output. Default: perf.data" },
 	{ 'z', "compression-level", "LEVEL", set_compression, RECORD(recorder.compression),
-	  "compress with zstd, at level 1 to 22 (1)", FLAG_MAYBE_ATTACHED },
+	  "Compress with zstd, at a level from 1 to 22. Default: 1", FLAG_MAYBE_ATTACHED },
 	{ 'm', "mmap-pages", "SIZE", set_buffer_size, RECORD(recorder.sampling.buffer_bytes),
-	  "the buffer for each CPU, in pages or as in 8M" },
-	{ 'q', "quiet", NULL, flag_set_true, RECORD(quiet), "print nothing but errors" },
+	  "The buffer for each CPU, in pages or as a size such as 8M" },
+	{ 'q', "quiet", NULL, flag_set_true, RECORD(quiet), "Print nothing but errors" },
 	{ 0, "no-bpf-event", NULL, flag_ignore },
 	{ 0, "buildid-mmap", NULL, flag_ignore },
 	{ 0 },

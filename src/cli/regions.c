@@ -206,19 +206,20 @@ static void release(void *parsed)
 #define AT(field) offsetof(struct options, field)
 
 static const struct flag measuring_flags[] = {
-	{ 'e', "event", "EVENTS", flag_add_events, AT(run.events), "also count these events" },
+	{ 'e', "event", "EVENTS", flag_add_events, AT(run.events), "Also count these events" },
 	{ 0, "no-cpu-time", NULL, flag_set_true, AT(run.no_cpu_time),
-	  "leave out CPU time, and with it all system calls" },
+	  "Leave out CPU time, and with it all system calls" },
 	{ 0, "memory", "MB", set_megabytes, AT(run.megabytes),
-	  "room for the totals of living threads (128)" },
+	  "Room for the totals of living threads. Default: 128" },
 	{ 0 },
 };
 
 static const struct flag output_flags[] = {
-	{ 0, "per-thread", NULL, flag_set_true, AT(per_thread), "add a row for each thread" },
-	{ 'o', "output", "FILE", flag_set_text, AT(output), "write here, not to standard error" },
-	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format), "text, json, csv or html" },
-	{ 0, "trace", "FILE", flag_set_text, AT(trace), "write a timeline that Perfetto opens" },
+	{ 0, "per-thread", NULL, flag_set_true, AT(per_thread), "Add a row for each thread" },
+	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard error" },
+	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format),
+	  "As text, json, csv or html. Default: text" },
+	{ 0, "trace", "FILE", flag_set_text, AT(trace), "Write a timeline that Perfetto opens" },
 	{ 0 },
 };
 

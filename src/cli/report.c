@@ -80,10 +80,11 @@ static const struct flag table_flags[] = {
 	{ 0, "percent-limit", "PERCENT", set_percent_limit, 0,
 	  "Leave out rows and branches with a smaller share" },
 	{ 0, "percentage", "BASIS", set_percentage, AT(report.relative),
-	  "absolute (the default), or relative to what the filters let through" },
+	  "Shares are absolute, or relative to what the filters let through. Default: absolute" },
 	{ 'g', "call-graph", "STYLE", flag_set_call_graph, AT(calls),
 	  "Call chains under each row. Any of: graph, fractal, flat, folded or none; a threshold "
-	  "in percent (0.5), then a print limit; caller or callee; percent, period or count",
+	  "in percent, then a print limit; caller or callee; percent, period or count. Default: "
+	  "graph,0.5,caller,percent",
 	  FLAG_MAYBE_NEXT },
 	{ 'G', "inverted", NULL, flag_set_true, AT(inverted), "Start call chains at the caller" },
 	{ 0, "max-stack", "N", set_max_stack, AT(report.max_stack),
@@ -95,12 +96,14 @@ static const struct flag table_flags[] = {
 };
 
 static const struct flag output_flags[] = {
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text (the default), json or csv" },
+	{ 0, "format", "FORMAT", flag_set_format, AT(format),
+	  "As text, json or csv. Default: text" },
 	{ 0, "stdio", NULL, flag_set_true, AT(stdio),
 	  "Print every row instead of opening the browser" },
 	{ 0, "header", NULL, flag_set_true, AT(style.with_header),
 	  "First say where and how the recording was made" },
-	{ 0, "header-only", NULL, flag_set_true, AT(header_only), "Say only that" },
+	{ 0, "header-only", NULL, flag_set_true, AT(header_only),
+	  "Say only where and how the recording was made" },
 	{ 'q', "quiet", NULL, flag_set_true, AT(style.only_rows),
 	  "Print only the rows, and no warnings" },
 	{ 0, "no-group", NULL, flag_ignore },

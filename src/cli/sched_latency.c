@@ -71,7 +71,8 @@ static const struct flag output_flags[] = {
 	{ 0, "worst", "N", set_worst, AT(latency.most_worst),
 	  "Explain the N longest waits. Default: 5" },
 	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard output" },
-	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format), "text, json, csv or html" },
+	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format),
+	  "As text, json, csv or html. Default: text" },
 	{ 0, "stdio", NULL, flag_set_true, AT(is_whole), "Show every row, on a terminal too" },
 	{ 0 },
 };

@@ -28,12 +28,12 @@ static struct error *refuse_cpus(void *field, const char *value)
 
 static const struct flag flags[] = {
 	{ 'a', "all-cpus", NULL, flag_set_true, FIELD(target.all_cpus),
-	  "the whole machine or nothing (the default, where allowed)" },
+	  "The whole machine or nothing. The default, where allowed" },
 	{ 'p', "pid", "PIDS", flag_add_ids, FIELD(target.pids),
-	  "only the context switches of these processes" },
-	{ 't', "tid", "TIDS", flag_add_ids, FIELD(target.tids), "only those of these threads" },
+	  "Only the context switches of these processes" },
+	{ 't', "tid", "TIDS", flag_add_ids, FIELD(target.tids), "Only those of these threads" },
 	{ 'g', NULL, NULL, want_call_chains, FIELD(sampling.call_graph),
-	  "add call chains, for takt script and takt report" },
+	  "Add call chains, for takt script and takt report" },
 	{ 'C', "cpu", "CPUS", refuse_cpus },
 	{ 0 },
 };

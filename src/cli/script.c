@@ -30,10 +30,9 @@ static struct error *set_fields(void *field, const char *value)
 
 static const struct flag output_flags[] = {
 	{ 'F', "fields", "FIELDS", set_fields, SCRIPT(fields),
-	  "A list of fields, or changes such as +pid,-period; for one type of event after hw:, "
-	  "sw:, "
-	  "trace:, raw: or break:. Fields: comm, pid, tid, cpu, misc, time, period, event, trace, "
-	  "addr, data_src, weight, ip, sym, symoff, dso, dsoff, srcline, uregs, brstack, "
+	  "A list of fields, or changes such as +pid,-period. Start with hw:, sw:, trace:, raw: or "
+	  "break: for one type of event. Fields: comm, pid, tid, cpu, misc, time, period, event, "
+	  "trace, addr, data_src, weight, ip, sym, symoff, dso, dsoff, srcline, uregs, brstack, "
 	  "phys_addr" },
 	{ 'G', "hide-call-graph", NULL, flag_set_true, SCRIPT(hides_stacks),
 	  "One line for each sample, without its callers" },
@@ -50,7 +49,7 @@ static const struct flag output_flags[] = {
 	{ 0, "header", NULL, flag_set_true, offsetof(struct options, with_header),
 	  "First say where and how the recording was made" },
 	{ 0, "header-only", NULL, flag_set_true, offsetof(struct options, only_header),
-	  "Say only that" },
+	  "Say only where and how the recording was made" },
 	{ 0 },
 };
 

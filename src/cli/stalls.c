@@ -147,26 +147,27 @@ static void release(void *parsed)
 #define AT(field) offsetof(struct options, field)
 
 static const struct flag measuring_flags[] = {
-	{ 'p', "pid", "PIDS", flag_add_ids, AT(target.pids), "measure running processes" },
-	{ 't', "tid", "TIDS", flag_add_ids, AT(target.tids), "measure running threads" },
-	{ 'a', "all-cpus", NULL, flag_set_true, AT(target.all_cpus), "measure all CPUs" },
-	{ 'C', NULL, "CPUS", flag_add_ids, AT(target.cpus), "measure these CPUs, as in 0,2-3" },
+	{ 'p', "pid", "PIDS", flag_add_ids, AT(target.pids), "Measure running processes" },
+	{ 't', "tid", "TIDS", flag_add_ids, AT(target.tids), "Measure running threads" },
+	{ 'a', "all-cpus", NULL, flag_set_true, AT(target.all_cpus), "Measure all CPUs" },
+	{ 'C', NULL, "CPUS", flag_add_ids, AT(target.cpus), "Measure these CPUs, such as 0,2-3" },
 	{ 0 },
 };
 
 static const struct flag remote_flags[] = {
 	{ 0, "cpu", "MODEL", flag_set_model, AT(model),
-	  "such as sapphirerapids, zen4 or neoverse-v2" },
+	  "Its CPU, such as sapphirerapids, zen4 or neoverse-v2" },
 	{ 0, "print-events", NULL, flag_set_true, AT(prints_events),
-	  "print the events to give to perf stat -e" },
-	{ 'i', "input", "FILE", flag_set_text, AT(input), "analyse the output of perf stat -x" },
-	{ 0, "smt", "on|off", set_smt, AT(smt), "whether its cores run two threads" },
+	  "Print the events to give to perf stat -e" },
+	{ 'i', "input", "FILE", flag_set_text, AT(input), "Analyse the output of perf stat -x" },
+	{ 0, "smt", "on|off", set_smt, AT(smt), "Whether its cores run two threads" },
 	{ 0 },
 };
 
 static const struct flag output_flags[] = {
-	{ 'o', "output", "FILE", flag_set_text, AT(output), "write the result here" },
-	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format), "text, json, csv or html" },
+	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write the result here" },
+	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format),
+	  "As text, json, csv or html. Default: text" },
 	{ 0 },
 };
 

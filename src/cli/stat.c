@@ -282,20 +282,22 @@ static void release(void *parsed)
 #define AT(field) offsetof(struct options, field)
 
 static const struct flag counting_flags[] = {
-	{ 'e', "event", "EVENTS", add_events, AT(events), "what to count, instead of the usual" },
-	{ 'd', "detailed", NULL, add_detail, AT(detail), "add cache events; up to three times" },
+	{ 'e', "event", "EVENTS", add_events, AT(events),
+	  "What to count, instead of the usual events" },
+	{ 'd', "detailed", NULL, add_detail, AT(detail), "Add cache events; up to three times" },
 	{ 'r', "repeat", "N", flag_set_count, AT(runs),
-	  "run N times, for the mean and its spread" },
+	  "Run N times, for the mean and its spread" },
 	{ 0 },
 };
 
 static const struct flag output_flags[] = {
-	{ 'I', "interval-print", "MS", set_interval, AT(interval_ms), "print counts this often" },
-	{ 'A', "no-aggr", NULL, flag_set_true, AT(per_cpu), "a row for each CPU, with -a or -C" },
+	{ 'I', "interval-print", "MS", set_interval, AT(interval_ms), "Print counts this often" },
+	{ 'A', "no-aggr", NULL, flag_set_true, AT(per_cpu), "A row for each CPU, with -a or -C" },
 	{ 'x', "field-separator", "TEXT", set_separator, AT(separator),
-	  "columns for scripts, in perf's order" },
-	{ 0, "format", "FORMAT", flag_set_format, AT(format), "text, json, or csv for -x," },
-	{ 'o', "output", "FILE", flag_set_text, AT(output), "write here, not to standard error" },
+	  "Columns for scripts, in perf's order" },
+	{ 0, "format", "FORMAT", flag_set_format, AT(format),
+	  "As text, json, or csv in the columns of -x. Default: text" },
+	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard error" },
 	{ 'B', "big-num", NULL, flag_ignore },
 	{ 0 },
 };

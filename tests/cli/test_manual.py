@@ -24,6 +24,15 @@ class Manual(Case):
         for command in self.commands():
             self.assertEqual(complete(f"{command} --") - {"--help"}, self.flags(command), command)
 
+    def test_flag_help_has_one_style(self):
+        for command in self.commands():
+            page = self.takt("help", "--man", *command.split()).stdout
+            texts = re.findall(r"^\.TP\n.*\n\\&(.*)", page, re.M)
+            self.assertTrue(texts, command)
+            for text in texts:
+                self.assertRegex(text, r"^[A-Z].*[^.]$", command)
+                self.assertNotIn("the default", text, command)
+
     @needs("groff")
     def test_man_pages_have_every_flag(self):
         def page(*command):
