@@ -167,8 +167,7 @@ static uint64_t find_branches(struct call_scratch *scratch, struct branch *paren
 	return period;
 }
 
-/* Gives each branch of at least `least` its own part of the parent's range, and makes it pending.
- */
+/* Gives each branch of at least `least` its part of the parent's range, and makes it pending. */
 static void keep_branches(struct call_scratch *scratch, const struct branch *parent, uint64_t least)
 {
 	uint32_t end = parent->start;

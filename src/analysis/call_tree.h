@@ -11,8 +11,7 @@ enum call_direction {
 	CALLS_UP,
 	/* From the row's outermost appearance down to the sampled function. */
 	CALLS_DOWN,
-	/* perf's "caller" order: as CALLS_DOWN, but the row's own samples have their whole chain.
-	 */
+	/* perf's "caller" order: as CALLS_DOWN, but with the whole chain of its own samples. */
 	CALLS_DOWN_WITH_CALLERS,
 };
 

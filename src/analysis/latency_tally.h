@@ -1,5 +1,4 @@
-/* What is added up for each task while the scheduler is replayed. Both stay small for many tasks.
- */
+/* What is added up for each task during the replay. It stays small for many tasks. */
 #pragma once
 
 #include "analysis/histogram.h"

@@ -84,7 +84,6 @@ static void add_task_rows(struct report_table *table, uint32_t task, struct sigh
 				seen->row = table->rows.count;
 			}
 			struct report_row *row = &table->rows.items[seen->row - 1];
-			row->total_samples += entry.samples;
 			row->total_period += entry.period;
 			if (step == 0) {
 				row->samples += entry.samples;

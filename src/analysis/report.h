@@ -47,7 +47,7 @@ struct report_task {
 struct report_row {
 	uint64_t samples, period; /* its own */
 	/* With its callees', if the table `has_children`; otherwise its own again. */
-	uint64_t total_samples, total_period;
+	uint64_t total_period;
 	const char *symbol; /* NULL if unresolved or not a key */
 	frame_id frame;	    /* stands for the row's code, as far as the keys go */
 	uint32_t task;	    /* index into the report's `tasks` */

@@ -176,8 +176,13 @@ static void start_waiting(struct task *task, uint64_t time, bool after_preemptio
 	task->left_sight = false;
 }
 
-/* Without some CPUs or tasks, a wait counts only if nothing suggests that the task ran meanwhile.
- */
+static inline bool is_waiting(const struct task *task)
+{
+	return task->phase == PHASE_WAITING ||
+	       (task->phase == PHASE_ASLEEP && task->woken_while_running);
+}
+
+/* Without some CPUs or tasks, a wait counts only if nothing suggests a run meanwhile. */
 static bool stayed_in_sight(struct sched *sched, struct task *task, uint32_t cpu)
 {
 	/* Tasks that are not followed show up as they enter or wake, but never as they leave. */
@@ -218,9 +223,9 @@ static void end_run(struct sched *sched, struct cpu *cpu, uint64_t time, char st
 	cpu->current = NULL;
 }
 
-/* The task is on the CPU, though it was not seen to enter. */
-static void find_running(struct cpu *cpu, struct task *task, const struct sched_event *event,
-			 uint64_t since)
+/* `since` may be UNKNOWN_NS. */
+static inline void begin_run(struct cpu *cpu, struct task *task, const struct sched_event *event,
+			     uint64_t since)
 {
 	cpu->current = task;
 	cpu->run = (struct sched_run){ &task->public, since, .cpu = event->cpu,
@@ -251,7 +256,7 @@ static void leave(struct sched *sched, struct cpu *cpu, struct task *task,
 	}
 	if (UNLIKELY(cpu->current != task)) {
 		note_mismatch(sched, cpu, event->time);
-		find_running(cpu, task, event, UNKNOWN_NS);
+		begin_run(cpu, task, event, UNKNOWN_NS);
 	}
 	end_run(sched, cpu, event->time, event->state);
 	task->left_at = event->time;
@@ -259,8 +264,7 @@ static void leave(struct sched *sched, struct cpu *cpu, struct task *task,
 	task->phase = event->state == 'R'   ? PHASE_WAITING
 		      : event->state == 'X' ? PHASE_DEAD
 					    : PHASE_ASLEEP;
-	/* A wake-up may overtake the switch that it undoes. It counts if surely no later one comes.
-	 */
+	/* A wake-up may overtake the switch that it undoes. It counts if no later one can come. */
 	task->woken_while_running &= task->phase == PHASE_ASLEEP && sees_everything(sched) &&
 				     event->time - task->woken_at < PLACEMENT_NS;
 	if (task->phase == PHASE_WAITING || task->woken_while_running)
@@ -271,27 +275,21 @@ static void leave(struct sched *sched, struct cpu *cpu, struct task *task,
 static void enter(struct sched *sched, struct cpu *cpu, struct task *task,
 		  const struct sched_event *event)
 {
-	struct sched_run run = { &task->public,		 event->time,
-				 .cpu = event->cpu,	 .was_entered = true,
-				 .delay_ns = UNKNOWN_NS, .off_cpu_ns = UNKNOWN_NS };
-	if (event->tid) {
-		if (task->phase == PHASE_WAITING ||
-		    (task->phase == PHASE_ASLEEP && task->woken_while_running))
-			run.delay_ns = end_wait(sched, task, event->cpu, event->time);
-		if (task->left_at != UNKNOWN_NS && task->phase != PHASE_RUNNING &&
-		    !was_lost(&sched->gaps, task->left_at, event->time) && !task->roams)
-			run.off_cpu_ns = event->time - task->left_at;
-		run.migrated = task->last_cpu != NO_ID && task->last_cpu != event->cpu;
-		if (sched->observer->entered)
-			sched->observer->entered(sched->observer->context, &task->public,
-						 event->cpu, event->time,
-						 run.delay_ns != UNKNOWN_NS);
-	}
-	task->phase = PHASE_RUNNING;
-	task->cpu = event->cpu;
-	task->woken_while_running = false;
-	cpu->current = task;
-	cpu->run = run;
+	uint64_t delay_ns = event->tid && is_waiting(task)
+				    ? end_wait(sched, task, event->cpu, event->time)
+				    : UNKNOWN_NS;
+	bool was_seen_to_leave = task->left_at != UNKNOWN_NS && task->phase != PHASE_RUNNING;
+	begin_run(cpu, task, event, event->time);
+	if (!event->tid)
+		return;
+	cpu->run.delay_ns = delay_ns;
+	if (was_seen_to_leave && !was_lost(&sched->gaps, task->left_at, event->time) &&
+	    !task->roams)
+		cpu->run.off_cpu_ns = event->time - task->left_at;
+	cpu->run.migrated = task->last_cpu != NO_ID && task->last_cpu != event->cpu;
+	if (sched->observer->entered)
+		sched->observer->entered(sched->observer->context, &task->public, event->cpu,
+					 event->time, delay_ns != UNKNOWN_NS);
 }
 
 static void wake(struct sched *sched, struct task *task, const struct sched_event *event)
@@ -326,8 +324,7 @@ static void wake(struct sched *sched, struct task *task, const struct sched_even
 
 static void migrate(struct sched *sched, struct task *task, const struct sched_event *event)
 {
-	if (task->phase != PHASE_WAITING &&
-	    !(task->phase == PHASE_ASLEEP && task->woken_while_running))
+	if (!is_waiting(task))
 		return;
 	/* On a CPU that was not recorded, it may run unseen. A wake-up only starts from there. */
 	bool is_placement = !task->wait.after_preemption && !task->stays.count &&
@@ -357,7 +354,7 @@ static void apply(struct sched *sched, const struct sched_event *event)
 		cpu->has_begun = true;
 		sched_gaps_init(&cpu->gaps, sched->replay->recording, event->cpu);
 		if (event->kind == SCHED_RUNS)
-			find_running(cpu, task, event, event->time);
+			begin_run(cpu, task, event, event->time);
 	}
 	if (event->kind == SCHED_LEAVES)
 		leave(sched, cpu, task, event);
@@ -459,19 +456,9 @@ const struct sched_coverage *sched_coverage(const struct sched *sched)
 	return &sched->coverage;
 }
 
-size_t sched_task_count(const struct sched *sched)
-{
-	return sched->tasks.count;
-}
-
 const struct sched_task *sched_task_at(const struct sched *sched, size_t index)
 {
 	return &sched->tasks.items[index]->public;
-}
-
-size_t sched_name_count(const struct sched *sched)
-{
-	return sched->names.keys.count;
 }
 
 const char *sched_name(const struct sched *sched, uint32_t name)

@@ -30,15 +30,13 @@ struct sched_run {
 	const struct sched_task *task;
 	uint64_t start, end; /* `start` may be UNKNOWN_NS */
 	uint32_t cpu;
-	char state;	  /* it left in this; 0 if the recording ended first */
-	bool was_entered; /* false if it already ran when the recording began */
-	bool migrated;	  /* its run before was on another CPU */
-	uint64_t delay_ns,
-		off_cpu_ns; /* of the wait before it, and since its last run; or UNKNOWN_NS */
+	char state;	     /* it left in this; 0 if the recording ended first */
+	bool migrated;	     /* its run before was on another CPU */
+	uint64_t delay_ns;   /* of the wait before it, or UNKNOWN_NS */
+	uint64_t off_cpu_ns; /* since its last run, or UNKNOWN_NS */
 };
 
-/* Calls come in time order, one at a time, and any may be NULL. Only `ran` hears of the idle task.
- */
+/* Called in time order, one at a time; any may be NULL. Only `ran` hears of the idle task. */
 struct sched_observer {
 	void (*entered)(void *context, const struct sched_task *task, uint32_t cpu, uint64_t time,
 			bool delay_is_known);
@@ -62,8 +60,6 @@ void sched_share_wait(const struct sched *sched, const struct sched_wait *wait,
 
 /* Known from the first call to the observer on. */
 const struct sched_coverage *sched_coverage(const struct sched *sched);
-size_t sched_task_count(const struct sched *sched);
 const struct sched_task *sched_task_at(const struct sched *sched, size_t index);
 /* Names count up from 0, which is the idle task's. NULL for UNKNOWN_NAME. */
-size_t sched_name_count(const struct sched *sched);
 const char *sched_name(const struct sched *sched, uint32_t name);

@@ -1,11 +1,9 @@
 #include "browser/annotate.h"
 
-#include "base/text.h"
 #include "browser/annotate_code.h"
 #include "browser/rows.h"
 #include "render/about.h"
 #include "render/annotate_layout.h"
-#include "render/calls_text.h"
 #include "render/units.h"
 
 /* Each event has a column of each kind, numbered event * KINDS + kind. */
@@ -49,8 +47,7 @@ static void write_cell(struct buffer *out, const void *context, size_t row, int 
 		return;
 	}
 	if (column == COLUMN_BINARY) {
-		const char *name = frame_dso(function->frame) ?: "[unknown]";
-		text_add_printable(out, name, strlen(name));
+		name_write_text(out, frame_dso(function->frame));
 		return;
 	}
 	const struct event_profile *event = &list->source->profile.events.items[column / KINDS];
@@ -73,7 +70,7 @@ static void add_columns(struct function_list *list)
 		if (!event->samples)
 			continue;
 		struct buffer name = { 0 };
-		text_add_printable(&name, event->event->name, strlen(event->event->name));
+		name_write_text(&name, event->event->name);
 		VEC_PUSH(&list->titles, buffer_string(&name));
 		table_add_number_column(&list->table, name.data, i * KINDS + KIND_SHARE);
 		table_add_number_column(&list->table,
@@ -89,7 +86,7 @@ static void write_title(struct view *view, struct line *out, UNUSED unsigned wid
 	struct function_list *list = (struct function_list *)view;
 	units_add_counted(&out->text, list->functions.count, "function");
 	buffer_add_text(&out->text, " with samples in ");
-	line_add_name(out, list->source->profile.replay->recording->name);
+	name_write_text(&out->text, list->source->profile.replay->recording->name);
 }
 
 static void write_heading(struct view *view, struct line *out, unsigned width)

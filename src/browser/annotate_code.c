@@ -2,7 +2,6 @@
 
 #include "browser/rows.h"
 #include "render/annotate_text.h"
-#include "render/calls_text.h"
 
 struct hot_instruction {
 	uint64_t period; /* of the chosen event */
@@ -221,7 +220,7 @@ static void write_title(struct view *view, struct line *out, unsigned width)
 	frame_write_text(&out->text, frame);
 	window_cut_text(&out->text, 0, MAX(width * 3 / 4, 8));
 	buffer_add_text(&out->text, " in ");
-	line_add_name(out, frame_dso(frame));
+	name_write_text(&out->text, frame_dso(frame));
 }
 
 /* With several events this is the line of their names. */
@@ -354,7 +353,7 @@ void code_view_push(struct browser *browser, struct code_source *source,
 	struct view *view = NULL;
 	struct error *error = code_view_new(&view, source, function);
 	if (error)
-		show_prose(browser, "No code to show", error->message);
+		browser_show_text(browser, "No code to show", error->message);
 	else
 		browser_push(browser, view);
 	error_free(error);

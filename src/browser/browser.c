@@ -52,7 +52,7 @@ static void draw_part(struct browser *browser, struct view *view, unsigned row,
 static void draw_last_line(struct browser *browser, const char *text)
 {
 	line_clear(&browser->line);
-	line_add_name(&browser->line, text);
+	name_write_text(&browser->line.text, text);
 	screen_draw(browser->screen, screen_size(browser->screen).lines - 1, &browser->line, 0,
 		    STYLE_BAR);
 }
@@ -129,7 +129,7 @@ struct menu {
 
 static void write_menu_title(struct view *view, struct line *out, UNUSED unsigned width)
 {
-	line_add_name(out, ((struct menu *)view)->title);
+	name_write_text(&out->text, ((struct menu *)view)->title);
 }
 
 static size_t count_choices(struct view *view)
@@ -140,7 +140,7 @@ static size_t count_choices(struct view *view)
 static void write_choice(struct view *view, size_t row, struct line *out, UNUSED unsigned width)
 {
 	buffer_add_char(&out->text, ' ');
-	line_add_name(out, ((struct menu *)view)->choices[row]);
+	name_write_text(&out->text, ((struct menu *)view)->choices[row]);
 }
 
 static int run_menu(struct browser *browser, const char *title, const char *const *choices,

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "browser/screen.h"
+#include "render/cells.h"
 
 struct browser;
 struct view;
@@ -23,8 +24,7 @@ struct view_type {
 	void (*write_row)(struct view *view, size_t row, struct line *out, unsigned width);
 	/* Sees each key first. Returns false to leave it to the browser. May be NULL. */
 	bool (*take_key)(struct view *view, struct browser *browser, uint32_t key);
-	/* For `/`. If NULL, the browser goes to the next row that holds the text, and again on `n`.
-	 */
+	/* For `/`. If NULL, the browser goes to the next row with the text, and again on `n`. */
 	void (*search)(struct view *view, struct browser *browser, const char *text);
 	void (*free)(struct view *view);
 	const char *hints;	     /* the main keys, for the last line */

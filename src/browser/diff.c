@@ -120,7 +120,7 @@ static void show_about(struct diff_view *list, struct browser *browser)
 {
 	AUTO(buffer_free) struct buffer text = { 0 };
 	diff_write_about(&text, list->cells.diff, &list->style);
-	show_prose(browser, "The two recordings", buffer_string(&text));
+	browser_show_text(browser, "The two recordings", buffer_string(&text));
 }
 
 static void next_event(struct diff_view *list, struct browser *browser)
@@ -141,7 +141,7 @@ static bool take_key(struct view *view, struct browser *browser, uint32_t key)
 	if ((key == KEY_IS_ENTER || key == KEY_IS_RIGHT || key == 'a') && list->rows.count) {
 		struct error *error = open_code(list, browser);
 		if (error)
-			show_prose(browser, "No code to show", error->message);
+			browser_show_text(browser, "No code to show", error->message);
 		error_free(error);
 	} else if (key == 's') {
 		int order = browser_choose(browser, "Sort by", order_names, ORDERS);
@@ -184,9 +184,9 @@ static void write_footer(struct view *view, struct line *out, UNUSED unsigned wi
 		buffer_add_text(&out->text, "Samples were lost: see i.  ");
 	line_style(out, STYLE_PLAIN);
 	buffer_format(&out->text, "* significant  ? unsure  Sort: %s  ", order_names[list->order]);
-	line_add_name(out, basename(profiles[SIDE_BEFORE]->replay->recording->name));
+	name_write_text(&out->text, basename(profiles[SIDE_BEFORE]->replay->recording->name));
 	buffer_add_text(&out->text, " > ");
-	line_add_name(out, basename(profiles[SIDE_AFTER]->replay->recording->name));
+	name_write_text(&out->text, basename(profiles[SIDE_AFTER]->replay->recording->name));
 }
 
 static size_t count_rows(struct view *view)

@@ -28,7 +28,7 @@ static size_t count_rows(struct view *view)
 static void write_title(struct view *view, struct line *out, UNUSED unsigned width)
 {
 	buffer_add_text(&out->text, "Before and after: ");
-	line_add_name(out, ((struct pair_view *)view)->result.name);
+	name_write_text(&out->text, ((struct pair_view *)view)->result.name);
 }
 
 static void write_row(struct view *view, size_t row, struct line *out, UNUSED unsigned width)

@@ -1,7 +1,6 @@
 #include "browser/flame.h"
 
 #include "analysis/flame_layout.h"
-#include "render/calls_text.h"
 #include "render/units.h"
 
 enum {
@@ -101,7 +100,7 @@ static void write_title(struct view *view, struct line *out, UNUSED unsigned wid
 	buffer_add_text(&out->text, self->is_inverted ? "Inverted flame graph" : "Flame graph");
 	if (self->session->explorer.dso) {
 		buffer_add_text(&out->text, " of the samples in ");
-		line_add_name(out, self->session->explorer.dso);
+		name_write_text(&out->text, self->session->explorer.dso);
 	}
 	buffer_add_text(&out->text, self->zoomed ? ", zoomed  " : "  ");
 	session_write_scope(self->session, &out->text);
@@ -124,7 +123,7 @@ static void write_footer(struct view *view, struct line *out, UNUSED unsigned wi
 	if (self->chosen && frame_dso(frame_of(self, self->chosen))) {
 		line_style(out, STYLE_FAINT);
 		buffer_add_text(&out->text, "  ");
-		line_add_name(out, frame_dso(frame_of(self, self->chosen)));
+		name_write_text(&out->text, frame_dso(frame_of(self, self->chosen)));
 	}
 }
 

@@ -2,9 +2,9 @@
 
 #include "browser/flame.h"
 #include "browser/report_outline.h"
+#include "browser/rows.h"
 #include "render/annotate_layout.h"
 #include "render/report.h"
-#include "render/table.h"
 #include "render/units.h"
 
 /* The ids below these are sort keys. */
@@ -20,7 +20,6 @@ enum {
 	MEASURED_ROWS = 300,
 	WIDE_ENOUGH_FOR_BOTH_TIMES = 110,
 	MARK_WIDTH = 2,
-	HOT_PERCENT = 5,
 };
 
 struct report_view {
@@ -45,10 +44,11 @@ static void write_amount(struct buffer *out, const struct report_view *self, uin
 		units_add_share(out, period, explorer_table(&self->session.explorer)->whole_period);
 }
 
-static void write_field(struct buffer *out, const struct report_view *self,
-			const struct report_row *row, int column)
+static void write_cell(struct buffer *out, const void *context, size_t number, int column)
 {
+	const struct report_view *self = context;
 	const struct report_table *table = explorer_table(&self->session.explorer);
+	const struct report_row *row = &table->rows.items[number];
 	bool is_total = column == COLUMN_TOTAL || column == COLUMN_TOTAL_TIME;
 	uint64_t period = is_total ? row->total_period : row->period;
 	if (column == COLUMN_TOTAL || column == COLUMN_SELF)
@@ -59,12 +59,6 @@ static void write_field(struct buffer *out, const struct report_view *self,
 		units_add_count(out, row->samples);
 	else
 		report_write_key(out, table->report, row, (enum sort_key)column);
-}
-
-static void write_cell(struct buffer *out, const void *context, size_t row, int column)
-{
-	const struct report_view *self = context;
-	write_field(out, self, &explorer_table(&self->session.explorer)->rows.items[row], column);
 }
 
 static void write_shown_cell(struct buffer *out, const void *context, size_t shown, int column)
@@ -128,7 +122,7 @@ static void write_title(struct view *view, struct line *out, UNUSED unsigned wid
 		if (!limits[i][1])
 			continue;
 		buffer_format(&out->text, "[%s ", limits[i][0]);
-		line_add_name(out, limits[i][1]);
+		name_write_text(&out->text, limits[i][1]);
 		buffer_add_text(&out->text, "] ");
 	}
 	session_write_scope(&((struct report_view *)view)->session, &out->text);
@@ -186,7 +180,7 @@ static void write_call(const struct report_view *self, const struct outline_line
 	if (frame_dso(frame)) {
 		line_style(out, STYLE_FAINT);
 		buffer_add_text(&out->text, "  ");
-		line_add_name(out, frame_dso(frame));
+		name_write_text(&out->text, frame_dso(frame));
 	}
 }
 
@@ -205,11 +199,8 @@ static void write_row(struct view *view, size_t number, struct line *out, unsign
 		return;
 	}
 	buffer_format(&out->text, "%c ", line->mark);
-	uint64_t own = table->rows.items[line->row].period;
-	if (own >= period_at_percent(table->whole_period, HOT_PERCENT))
-		line_style(out, STYLE_HOT);
-	else if (own >= period_at_percent(table->whole_period, 1))
-		line_style(out, STYLE_WARM);
+	line_tone(out, tone_of_share((double)table->rows.items[line->row].period /
+				     (double)MAX(table->whole_period, 1)));
 	table_write_row(columns, line->row, &out->text);
 	out->text.size--;
 	window_cut_text(&out->text, 0, (size_t)width + view->skipped_columns);

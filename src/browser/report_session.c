@@ -1,5 +1,6 @@
+#include "browser/report_session.h"
+
 #include "browser/annotate_code.h"
-#include "browser/report.h"
 #include "render/about.h"
 #include "render/report.h"
 #include "render/units.h"
@@ -47,8 +48,8 @@ static const struct frame *find_host(const struct explorer *explorer, const stru
 		const struct frame *part = host_in(frames, entry, inlined);
 		if (!part)
 			continue;
-		frame_id host =
-			frame_table_add(frames, part); /* the whole, if `part` is one line */
+		/* The whole function, if `part` is one line of it. */
+		frame_id host = frame_table_add(frames, part);
 		periods[host] += entry->period;
 		if (best == NO_ID || periods[host] > periods[best])
 			best = host;

@@ -1,27 +1,5 @@
 #include "browser/rows.h"
 
-#include <unistd.h>
-
-void show_prose(struct browser *browser, const char *title, const char *text)
-{
-	AUTO(buffer_free) struct buffer wrapped = { 0 };
-	/* A menu indents its rows by one column. */
-	unsigned width = MAX(window_of(STDOUT_FILENO).columns, 2) - 1;
-	while (*text) {
-		size_t start = wrapped.size;
-		size_t length = strcspn(text, "\n");
-		buffer_add(&wrapped, text, length);
-		buffer_add_char(&wrapped, '\n');
-		window_wrap_text(&wrapped, start, width);
-		text += length + (text[length] == '\n');
-	}
-	VEC(const char *) lines = { 0 };
-	for (char *rest = buffer_string(&wrapped); rest && *rest;)
-		VEC_PUSH(&lines, strsep(&rest, "\n"));
-	browser_choose(browser, title, lines.items, lines.count);
-	VEC_FREE(&lines);
-}
-
 void line_tone(struct line *out, enum tone tone)
 {
 	static const enum style styles[] = {

@@ -5,9 +5,6 @@
 #include "render/sheet.h"
 #include "render/table.h"
 
-/* Shows `text`, broken into lines that fit, until the next key. */
-void show_prose(struct browser *browser, const char *title, const char *text);
-
 void line_tone(struct line *out, enum tone tone);
 void line_add_sheet_row(struct line *out, const struct sheet *sheet, size_t row);
 

@@ -35,12 +35,6 @@ void line_style(struct line *line, enum style style)
 	VEC_PUSH(&line->spans, (struct span){ line->text.size, style });
 }
 
-void line_add_name(struct line *line, const char *name)
-{
-	name = name ? name : "[unknown]";
-	text_add_printable(&line->text, name, strlen(name));
-}
-
 void line_clear(struct line *line)
 {
 	line->text.size = line->spans.count = 0;
@@ -61,8 +55,8 @@ void screen_restore_terminal(void)
 static void restore_and_die(int number)
 {
 	int saved_errno = errno;
-	screen_restore_terminal(); /* NOLINT(bugprone-signal-handler): the process ends here anyway
-				    */
+	/* NOLINTNEXTLINE(bugprone-signal-handler): the process ends here anyway */
+	screen_restore_terminal();
 	raise(number);
 	errno = saved_errno;
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "base/error.h"
 #include "render/window.h"
 
 /* Without colour each of these is plain, bold, dim or reversed. */
@@ -52,8 +51,6 @@ struct line {
 };
 
 void line_style(struct line *line, enum style style);
-/* Appends a name from a recording, escaped. NULL is "[unknown]". */
-void line_add_name(struct line *line, const char *name);
 void line_clear(struct line *line);
 void line_free(struct line *line);
 
@@ -68,8 +65,7 @@ void screen_close(struct screen *screen);
 bool screen_is_likely(void);
 
 struct window screen_size(const struct screen *screen);
-/* Draws a whole row, less its first `skip` columns. `fill` overrides its styles unless it is plain.
- */
+/* Draws a row, less its first `skip` columns. `fill` overrides its styles unless it is plain. */
 void screen_draw(struct screen *screen, unsigned row, const struct line *line, unsigned skip,
 		 enum style fill);
 void screen_show(struct screen *screen);

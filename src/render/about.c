@@ -2,7 +2,7 @@
 
 #include <time.h>
 
-#include "base/text.h"
+#include "render/cells.h"
 #include "render/units.h"
 
 enum {
@@ -15,9 +15,8 @@ static void add_mismatches(struct buffer *out, const struct quality *quality)
 	size_t count = quality->mismatched_binaries.count;
 	buffer_add_text(out, "; changed since the recording, so without names: ");
 	for (size_t i = 0; i < MIN(count, MISMATCHES_NAMED); i++) {
-		const char *path = quality->mismatched_binaries.items[i];
 		buffer_add_text(out, i ? ", " : "");
-		text_add_printable(out, path, strlen(path));
+		name_write_text(out, quality->mismatched_binaries.items[i]);
 	}
 	if (count > MISMATCHES_NAMED)
 		buffer_format(out, " and %zu more", count - MISMATCHES_NAMED);
@@ -147,7 +146,7 @@ static void write_fact_text(void *out, const struct fact *fact)
 		return;
 	buffer_format(out, "%-*s", HEADER_TITLE_WIDTH, fact->title);
 	if (fact->text)
-		text_add_printable(out, fact->text, strlen(fact->text));
+		name_write_text(out, fact->text);
 	else
 		units_add_count(out, fact->number);
 	buffer_add_char(out, '\n');
@@ -166,7 +165,7 @@ void header_write_text(struct buffer *out, const struct recording *recording)
 	write_facts(out, write_fact_text, &recording->header);
 	VEC_FOR_EACH(event, &recording->events) {
 		buffer_format(out, "%-*s", HEADER_TITLE_WIDTH, "Event");
-		text_add_printable(out, event->name, strlen(event->name));
+		name_write_text(out, event->name);
 		if (event->attr.sample_period && !event_is_dummy(event)) {
 			buffer_add_text(out, event->attr.freq ? ", frequency " : ", period ");
 			units_add_count(out, event->attr.sample_period);

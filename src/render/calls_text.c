@@ -1,6 +1,5 @@
 #include "render/calls_text.h"
 
-#include "base/text.h"
 #include "render/units.h"
 #include "render/window.h"
 
@@ -10,39 +9,14 @@ enum {
 	GUIDE_WIDTH = 3,
 };
 
-void frame_write_text(struct buffer *out, const struct frame *frame)
-{
-	const char *symbol = frame_symbol(frame);
-	if (symbol) {
-		text_add_printable(out, symbol, strlen(symbol));
-		if (frame_is_inlined(frame))
-			buffer_add_text(out, " (inlined)");
-		return;
-	}
-	AUTO(buffer_free) struct buffer label = { 0 };
-	frame_add_label(&label, frame);
-	text_add_printable(out, label.data, label.size);
-}
-
 static void write_call(struct buffer *out, const struct frame *frame)
 {
 	const char *line = frame_short_srcline(frame);
 	frame_write_text(out, frame);
 	if (line) {
 		buffer_add_char(out, ' ');
-		text_add_printable(out, line, strlen(line));
+		name_write_text(out, line);
 	}
-}
-
-void period_write_time(struct buffer *out, const struct event_profile *event, uint64_t period)
-{
-	if (!period) {
-		buffer_add_char(out, '0');
-		return;
-	}
-	if (event->time_basis == TIME_ESTIMATED)
-		buffer_add_char(out, '~');
-	units_add_duration(out, period_to_ns(event, period));
 }
 
 static bool lists_chains(const struct call_style *style)
@@ -117,7 +91,7 @@ static void end_line(const struct painter *painter, const struct call_node *node
 	const char *dso = frame->has_function ? NULL : frame_dso(frame);
 	if (dso) {
 		buffer_add_text(out, " in ");
-		text_add_printable(out, dso, strlen(dso));
+		name_write_text(out, dso);
 	}
 	if (painter->max_width)
 		window_cut_text(out, start, painter->max_width);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/call_tree.h"
+#include "render/cells.h"
 #include "render/output.h"
 
 enum call_layout {
@@ -33,8 +34,3 @@ void calls_index_table(struct call_index *out, const struct report_table *table,
 /* `tree` is room to work in. Lines are cut at `max_width`, unless that is 0. */
 void calls_write_text(struct output *out, const struct call_index *index, size_t row,
 		      const struct call_style *style, unsigned max_width, struct call_tree *tree);
-
-/* frame_add_label(), made printable, and the mark of an inlined frame. */
-void frame_write_text(struct buffer *out, const struct frame *frame);
-/* The time that `period` stands for, with "~" before an estimate. */
-void period_write_time(struct buffer *out, const struct event_profile *event, uint64_t period);

@@ -22,9 +22,8 @@ void latency_write_text(struct output *out, const struct latency *latency,
 void latency_write_json(struct json *json, const char *key, const struct latency *latency,
 			const struct latency_style *style);
 void latency_write_csv(struct output *out, const struct latency *latency);
-/* `path` is the recording's, or NULL for the default. */
 void latency_write_html(struct output *out, const struct latency *latency,
-			const struct latency_options *options, const char *path);
+			const struct latency_options *options, const char *recording_name);
 
 /* Says how far to trust the delays, in one line. */
 void latency_write_trust(struct buffer *out, const struct latency *latency);

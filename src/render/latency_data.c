@@ -1,53 +1,38 @@
 #include "render/about.h"
-#include "render/csv.h"
+#include "render/fields.h"
 #include "render/html.h"
 #include "render/latency.h"
 
 extern const struct html_page latency_page;
 
-struct figure {
-	const char *key;
-	uint64_t value;
-	bool is_known;
-};
-
-typedef void figure_writer(void *out, const struct figure *figure);
-
-static void write_figures(void *out, figure_writer *write, const struct latency_row *row)
+static void write_figures(struct fields *out, const struct latency_row *row)
 {
 	const struct latency_counts *counts = &row->counts;
 	const struct latency_delays *woken = &counts->after_wakeup;
 	const struct latency_delays *preempted = &counts->after_preemption;
 	bool has_waits = row->delays.count;
-	const struct figure figures[] = {
-		{ "pid", row->pid, row->pid != NO_ID },
-		{ "runtime_ns", counts->runtime_ns, latency_knows_runtime(row) },
-		{ "switches", counts->switches, true },
-		{ "total_delay_ns", row->delays.total_ns, latency_knows_total(row, &row->delays) },
-		{ "avg_delay_ns", latency_average(&row->delays), has_waits },
-		{ "p50_delay_ns", row->p50_ns, has_waits },
-		{ "p99_delay_ns", row->p99_ns, has_waits },
-		{ "max_delay_ns", row->delays.max_ns, has_waits },
-		{ "max_delay_at_ns", counts->max_at_ns, has_waits },
-		{ "waits", row->delays.count, true },
-		{ "open_waits", counts->open_waits, true },
-		{ "unknown_delays", counts->unknown_delays, true },
-		{ "unknown_runs", counts->unknown_runs, true },
-		{ "wakeup_waits", woken->count, true },
-		{ "wakeup_delay_ns", woken->total_ns, latency_knows_total(row, woken) },
-		{ "max_wakeup_delay_ns", woken->max_ns, woken->count },
-		{ "preemption_waits", preempted->count, true },
-		{ "preemption_delay_ns", preempted->total_ns, latency_knows_total(row, preempted) },
-		{ "max_preemption_delay_ns", preempted->max_ns, preempted->count },
-		{ "unlisted_delay_ns", row->waited_for.unlisted_ns, true },
-	};
-	for (size_t i = 0; i < COUNT_OF(figures); i++)
-		write(out, &figures[i]);
-}
-
-static void write_figure_json(void *json, const struct figure *figure)
-{
-	json_maybe_unsigned(json, figure->key, figure->value, figure->is_known);
+	fields_number(out, "pid", row->pid, row->pid != NO_ID);
+	fields_number(out, "runtime_ns", counts->runtime_ns, latency_knows_runtime(row));
+	fields_number(out, "switches", counts->switches, true);
+	fields_number(out, "total_delay_ns", row->delays.total_ns,
+		      latency_knows_total(row, &row->delays));
+	fields_number(out, "avg_delay_ns", latency_average(&row->delays), has_waits);
+	fields_number(out, "p50_delay_ns", row->p50_ns, has_waits);
+	fields_number(out, "p99_delay_ns", row->p99_ns, has_waits);
+	fields_number(out, "max_delay_ns", row->delays.max_ns, has_waits);
+	fields_number(out, "max_delay_at_ns", counts->max_at_ns, has_waits);
+	fields_number(out, "waits", row->delays.count, true);
+	fields_number(out, "open_waits", counts->open_waits, true);
+	fields_number(out, "unknown_delays", counts->unknown_delays, true);
+	fields_number(out, "unknown_runs", counts->unknown_runs, true);
+	fields_number(out, "wakeup_waits", woken->count, true);
+	fields_number(out, "wakeup_delay_ns", woken->total_ns, latency_knows_total(row, woken));
+	fields_number(out, "max_wakeup_delay_ns", woken->max_ns, woken->count);
+	fields_number(out, "preemption_waits", preempted->count, true);
+	fields_number(out, "preemption_delay_ns", preempted->total_ns,
+		      latency_knows_total(row, preempted));
+	fields_number(out, "max_preemption_delay_ns", preempted->max_ns, preempted->count);
+	fields_number(out, "unlisted_delay_ns", row->waited_for.unlisted_ns, true);
 }
 
 static void write_holders(struct json *json, const struct latency_holders *holders)
@@ -84,7 +69,7 @@ static void write_row(struct json *json, const char *key, const struct latency_r
 	for (size_t i = 0; i < row->thread_count; i++)
 		json_unsigned(json, NULL, row->tids[i]);
 	json_end_array(json);
-	write_figures(json, write_figure_json, row);
+	write_figures(&(struct fields){ json }, row);
 	write_holders(json, &row->waited_for);
 	if (style->with_histograms &&
 	    (!style->histogram_of || latency_row_is_named(row, style->histogram_of)))
@@ -137,9 +122,9 @@ void latency_write_json(struct json *json, const char *key, const struct latency
 }
 
 void latency_write_html(struct output *out, const struct latency *latency,
-			const struct latency_options *options, const char *path)
+			const struct latency_options *options, const char *recording_name)
 {
-	AUTO_FREE char *title = xasprintf("Scheduling delays in %s", path ? path : "perf.data");
+	AUTO_FREE char *title = xasprintf("Scheduling delays in %s", recording_name);
 	AUTO(buffer_free) struct buffer trust = { 0 };
 	latency_write_trust(&trust, latency);
 	struct json json = html_begin(out, &latency_page, title);
@@ -154,35 +139,23 @@ void latency_write_html(struct output *out, const struct latency *latency,
 	html_end(&json, &latency_page);
 }
 
-static void write_title_csv(void *csv, const struct figure *figure)
+static void write_line_csv(struct fields *fields, const struct latency_row *row)
 {
-	csv_text(csv, figure->key);
-}
-
-static void write_figure_csv(void *csv, const struct figure *figure)
-{
-	csv_maybe_unsigned(csv, figure->value, figure->is_known);
+	const struct latency_holder *first = row->waited_for.count ? row->waited_for.items : NULL;
+	AUTO(buffer_free) struct buffer tids = { 0 };
+	for (size_t i = 0; i < row->thread_count; i++)
+		buffer_format(&tids, i ? " %u" : "%u", row->tids[i]);
+	fields_text(fields, "comm", row->comm);
+	fields_text(fields, "tids", buffer_string(&tids));
+	write_figures(fields, row);
+	fields_text(fields, "waited_most_for", first ? first->comm : NULL);
+	fields_number(fields, "waited_most_for_ns", first ? first->ns : 0, first);
+	csv_end_line(&fields->csv);
 }
 
 void latency_write_csv(struct output *out, const struct latency *latency)
 {
-	struct csv csv = { out };
-	csv_text(&csv, "comm");
-	csv_text(&csv, "tids");
-	write_figures(&csv, write_title_csv, &latency->total);
-	csv_text(&csv, "waited_most_for");
-	csv_text(&csv, "waited_most_for_ns");
-	csv_end_line(&csv);
-	VEC_FOR_EACH(row, &latency->rows) {
-		csv_text(&csv, row->comm);
-		struct buffer *tids = csv_begin_cell(&csv);
-		for (size_t i = 0; i < row->thread_count; i++)
-			buffer_format(tids, i ? " %u" : "%u", row->tids[i]);
-		write_figures(&csv, write_figure_csv, row);
-		const struct latency_holder *first =
-			row->waited_for.count ? row->waited_for.items : NULL;
-		csv_text(&csv, first ? first->comm : NULL);
-		csv_maybe_unsigned(&csv, first ? first->ns : 0, first);
-		csv_end_line(&csv);
-	}
+	write_line_csv(&(struct fields){ .csv.out = out, .only_titles = true }, &latency->total);
+	VEC_FOR_EACH(row, &latency->rows)
+		write_line_csv(&(struct fields){ .csv.out = out }, row);
 }

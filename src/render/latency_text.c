@@ -1,7 +1,5 @@
-#include <inttypes.h>
-
-#include "base/text.h"
 #include "render/about.h"
+#include "render/cells.h"
 #include "render/latency.h"
 #include "render/table.h"
 #include "render/units.h"
@@ -36,15 +34,9 @@ struct line {
 
 typedef VEC(struct line) line_list;
 
-static void add_name(struct buffer *out, const char *name)
-{
-	name = name ? name : "[unknown]";
-	text_add_printable(out, name, strlen(name));
-}
-
 static void add_thread(struct buffer *out, const char *name, uint32_t tid)
 {
-	add_name(out, name);
+	name_write_text(out, name);
 	buffer_format(out, ":%u", tid);
 }
 
@@ -57,14 +49,9 @@ static void add_label(struct buffer *out, const struct line *line)
 	} else if (row->thread_count == 1) {
 		add_thread(out, row->comm, row->tids[0]);
 	} else {
-		add_name(out, row->comm);
+		name_write_text(out, row->comm);
 		buffer_format(out, ":(%zu)", row->thread_count);
 	}
-}
-
-static void add_moment(struct buffer *out, uint64_t ns)
-{
-	buffer_format(out, "%" PRIu64 ".%06" PRIu64, ns / 1000000000, ns / 1000 % 1000000);
 }
 
 /* Names as many as fit in `width`, and always the first. */
@@ -77,7 +64,7 @@ static void add_holders(struct buffer *out, const struct latency_holders *holder
 		double percent = 100.0 * (double)holders->items[i].ns / (double)whole;
 		size_t before = out->size;
 		buffer_add_text(out, i ? ", " : "");
-		add_name(out, holders->items[i].comm);
+		name_write_text(out, holders->items[i].comm);
 		buffer_format(out, " %.0f%%", percent);
 		if (i && (percent < 1 || window_text_width(out, start) > width)) {
 			out->size = before;
@@ -130,7 +117,7 @@ static void write_cell(struct buffer *out, const void *context, size_t number, i
 		break;
 	case COLUMN_MAX_AT:
 		if (row->delays.count)
-			add_moment(out, counts->max_at_ns);
+			units_add_moment(out, counts->max_at_ns, 0);
 		else
 			buffer_add_char(out, '-');
 		break;
@@ -209,7 +196,7 @@ static void write_wait(struct buffer *out, const struct latency_wait *worst, siz
 	if (wait->is_open)
 		buffer_add_text(out, "the end");
 	else
-		add_moment(out, wait->end);
+		units_add_moment(out, wait->end, 0);
 	buffer_add_text(out, wait->after_preemption ? ", preempted" : ", woken by ");
 	if (wait->waker)
 		add_thread(out, worst->waker_comm, wait->waker->tid);

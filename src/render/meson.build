@@ -4,6 +4,7 @@ core_sources += files(
   'annotate_layout.c',
   'annotate_text.c',
   'calls_text.c',
+  'cells.c',
   'code_html.c',
   'csv.c',
   'diff_data.c',

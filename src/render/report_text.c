@@ -1,4 +1,3 @@
-#include "base/text.h"
 #include "render/about.h"
 #include "render/report.h"
 #include "render/table.h"
@@ -21,14 +20,6 @@ enum {
 	FEWEST_ROWS = 3,
 };
 
-static void add_name(struct buffer *out, const char *name)
-{
-	if (name)
-		text_add_printable(out, name, strlen(name));
-	else
-		buffer_add_text(out, "[unknown]");
-}
-
 void report_write_key(struct buffer *out, const struct report *report, const struct report_row *row,
 		      enum sort_key key)
 {
@@ -39,14 +30,15 @@ void report_write_key(struct buffer *out, const struct report *report, const str
 		buffer_add_decimal(out, value.id, 0, ' ');
 		if (name && key != SORT_CPU) {
 			buffer_add_char(out, ':');
-			add_name(out, name);
+			name_write_text(out, name);
 		}
 	} else if (key == SORT_SYMBOL) {
 		frame_write_text(out, frame_table_at(report->frames, row->frame));
 	} else if (key == SORT_SRCLINE) {
-		add_name(out, frame_short_srcline(frame_table_at(report->frames, row->frame)));
+		name_write_text(out,
+				frame_short_srcline(frame_table_at(report->frames, row->frame)));
 	} else {
-		add_name(out, value.name);
+		name_write_text(out, value.name);
 	}
 }
 
@@ -111,7 +103,7 @@ static void add_columns(struct table *text, const struct report_table *table,
 void report_write_summary(struct buffer *out, const struct profile *profile,
 			  const struct event_profile *source)
 {
-	add_name(out, source->event->name);
+	name_write_text(out, source->event->name);
 	buffer_add_text(out, ": ");
 	if (source->samples != source->unfiltered_samples) {
 		units_add_count(out, source->samples);

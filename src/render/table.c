@@ -1,7 +1,5 @@
 #include "render/table.h"
 
-#include "render/window.h"
-
 enum {
 	GAP = 2,
 	/* Where nothing may be cut, a longer name pushes its line out instead of widening all. */
@@ -70,6 +68,8 @@ void table_measure(struct table *table)
 				continue;
 			size_t width = window_text_width(&cell, 0);
 			column->width = MAX(column->width, width);
+			if (width != cell.size && !table->locale)
+				table->locale = window_open_locale();
 		}
 		if (!column->is_number)
 			column->width = MIN(column->width, text_limit);
@@ -115,4 +115,7 @@ void table_write_titles(const struct table *table, struct buffer *out)
 void table_free(struct table *table)
 {
 	VEC_FREE(&table->columns);
+	if (table->locale)
+		freelocale(table->locale);
+	table->locale = NULL;
 }

@@ -1,7 +1,7 @@
 /* Text in columns. Cells are asked for when they are needed, so no copy of the table is kept. */
 #pragma once
 
-#include "base/buffer.h"
+#include "render/window.h"
 
 struct table_column {
 	const char *title;
@@ -19,6 +19,7 @@ struct table {
 	table_cell_writer *write_cell;
 	const void *context;
 	unsigned max_width; /* text is cut until a line fits; 0 for no limit */
+	locale_t locale;    /* kept open once a cell needs it, which makes the others cheap */
 };
 
 void table_add_number_column(struct table *table, const char *title, int id);

@@ -1,7 +1,7 @@
 #include "render/timehist.h"
 
 #include "render/about.h"
-#include "render/csv.h"
+#include "render/fields.h"
 #include "render/timehist_text.h"
 #include "render/trace.h"
 
@@ -9,35 +9,15 @@ enum {
 	CPU_GROUP = 1 << 22, /* above every process id, so that Perfetto takes it for none */
 };
 
-/* One list of fields serves JSON, the lines of CSV and their titles. */
-struct fields {
-	struct json *json; /* NULL for CSV */
-	struct csv csv;
-	bool only_titles;
-};
-
-static inline void put_text(struct fields *fields, const char *key, const char *text)
-{
-	if (fields->json)
-		json_text(fields->json, key, text);
-	else
-		csv_text(&fields->csv, fields->only_titles ? key : text);
-}
-
 /* UNKNOWN_NS stands for any number that is not known. */
 static inline void put_number(struct fields *fields, const char *key, uint64_t value)
 {
-	if (fields->json)
-		json_maybe_unsigned(fields->json, key, value, value != UNKNOWN_NS);
-	else if (fields->only_titles)
-		csv_text(&fields->csv, key);
-	else
-		csv_maybe_unsigned(&fields->csv, value, value != UNKNOWN_NS);
+	fields_number(fields, key, value, value != UNKNOWN_NS);
 }
 
 static inline void put_id(struct fields *fields, const char *key, uint32_t id)
 {
-	put_number(fields, key, id == NO_ID ? UNKNOWN_NS : id);
+	fields_number(fields, key, id, id != NO_ID);
 }
 
 static struct fields begin_row(struct timehist_writer *writer, bool only_titles)
@@ -59,7 +39,7 @@ static void end_row(struct fields *fields)
 static void put_task(struct fields *fields, const struct sched *sched,
 		     const struct sched_task *task)
 {
-	put_text(fields, "comm", sched_name(sched, task->name));
+	fields_text(fields, "comm", sched_name(sched, task->name));
 	put_id(fields, "tid", task->tid);
 	put_id(fields, "pid", task->tid ? task->pid : 0);
 }
@@ -74,7 +54,7 @@ static void write_switch(struct timehist_writer *writer, const struct sched_run 
 	put_number(&fields, "wait_ns", run->off_cpu_ns);
 	put_number(&fields, "delay_ns", run->delay_ns);
 	put_number(&fields, "run_ns", run_length(run));
-	put_text(&fields, "state", (char[]){ timehist_state(run), 0 });
+	fields_text(&fields, "state", (char[]){ timehist_state(run), 0 });
 	end_row(&fields);
 }
 
@@ -97,7 +77,6 @@ static void write_task(struct timehist_writer *writer, const struct timehist_tas
 	put_number(&fields, "unknown_runs", row->run.unknown);
 	put_number(&fields, "unknown_delays", row->delay.unknown);
 	end_row(&fields);
-	output_drain(writer->out);
 }
 
 static void write_tasks(struct timehist_writer *writer)
@@ -193,9 +172,8 @@ void timehist_trace_run(struct json *json, const struct timehist *timehist,
 	put_id(&fields, "tid", run->task->tid);
 	put_id(&fields, "pid", run->task->pid);
 	put_number(&fields, "delay_ns", run->delay_ns);
-	put_text(&fields, "state", run->state ? (char[]){ run->state, 0 } : NULL);
+	fields_text(&fields, "state", run->state ? (char[]){ run->state, 0 } : NULL);
 	trace_end_slice(json);
-	output_drain(json->out);
 }
 
 void timehist_trace_names(struct json *json, const struct timehist *timehist)

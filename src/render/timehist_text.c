@@ -3,14 +3,15 @@
 #include <inttypes.h>
 #include <math.h>
 
-#include "base/text.h"
+#include "render/cells.h"
+#include "render/units.h"
+#include "render/window.h"
 
 enum {
 	NAME_WIDTH = 30,
 	SUMMARY_WIDTH = 117,
 	NS_PER_US = 1000,
 	NS_PER_MS = 1000 * NS_PER_US,
-	NS_PER_SECOND = 1000 * NS_PER_MS,
 };
 
 static void add_unknown(struct buffer *out, unsigned width)
@@ -39,17 +40,15 @@ static size_t make_label(struct buffer *out, const struct sched *sched,
 	const char *name = sched_name(sched, task->name);
 	out->size = 0;
 	if (name)
-		text_add_printable(out, name, strlen(name));
+		name_write_text(out, name);
 	else
 		buffer_format(out, ":%" PRIu32, task->tid);
 	if (task->tid && task->pid != NO_ID && task->pid != task->tid)
 		buffer_format(out, "[%" PRIu32 "/%" PRIu32 "]", task->tid, task->pid);
 	else if (task->tid)
 		buffer_format(out, "[%" PRIu32 "]", task->tid);
-	size_t characters = 0;
-	for (size_t i = 0; i < out->size; i++)
-		characters += (out->data[i] & 0xc0) != 0x80;
-	return NAME_WIDTH - MIN(characters, NAME_WIDTH);
+	size_t width = window_text_width(out, 0);
+	return NAME_WIDTH - MIN(width, NAME_WIDTH);
 }
 
 static const struct buffer *padded_label(struct timehist_writer *writer,
@@ -83,9 +82,7 @@ void timehist_text_switch(struct timehist_writer *writer, const struct sched_run
 {
 	struct buffer *out = &writer->out->text;
 	const struct buffer *label = padded_label(writer, run->task);
-	buffer_add_decimal(out, run->end / NS_PER_SECOND, 8, ' ');
-	buffer_add_char(out, '.');
-	buffer_add_decimal(out, run->end % NS_PER_SECOND / NS_PER_US, 6, '0');
+	units_add_moment(out, run->end, 8);
 	buffer_add_text(out, " [");
 	buffer_add_decimal(out, run->cpu, 4, '0');
 	buffer_add_text(out, "]  ");

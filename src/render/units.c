@@ -29,6 +29,13 @@ void units_add_duration(struct buffer *out, uint64_t ns)
 	buffer_add_text(out, units[unit]);
 }
 
+void units_add_moment(struct buffer *out, uint64_t ns, unsigned width)
+{
+	buffer_add_decimal(out, ns / 1000000000, width, ' ');
+	buffer_add_char(out, '.');
+	buffer_add_decimal(out, ns / 1000 % 1000000, 6, '0');
+}
+
 void units_add_share(struct buffer *out, uint64_t part, uint64_t whole)
 {
 	if (!whole) {

@@ -1,6 +1,5 @@
 #include "render/window.h"
 
-#include <locale.h>
 #include <sys/ioctl.h>
 #include <wchar.h>
 
@@ -34,8 +33,7 @@ static size_t fit(const char *text, size_t *size, size_t limit)
 	if (is_ascii(text, *size))
 		return *size = MIN(*size, limit);
 
-	/* Names are written as UTF-8 whatever the user's locale, so they are measured as such. */
-	locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+	locale_t utf8 = window_open_locale();
 	locale_t before = uselocale(utf8);
 	size_t width = 0;
 	size_t at = 0;

@@ -1,6 +1,8 @@
 /* The room that a terminal has, and how much of it text takes. */
 #pragma once
 
+#include <locale.h>
+
 #include "base/buffer.h"
 
 /* All zeros when there is no terminal, and so no limit. */
@@ -9,6 +11,15 @@ struct window {
 };
 
 struct window window_of(int fd);
+
+/*
+ * Names are written as UTF-8 whatever the user's locale, so they are measured in this one, which
+ * may be 0. It is read from disk each time, unless someone has yet to pass it to freelocale().
+ */
+static inline locale_t window_open_locale(void)
+{
+	return newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
 
 /* These work on the printable text from byte `start` to the end of `out`. */
 

@@ -8,6 +8,7 @@ import re
 import unittest
 
 from support import Case, needs, needs_recording, needs_root
+from synthetic_sched import SchedRecording
 
 # Naps under an awkward name, then prints its id and the kernel's count of its runs.
 NAPPER = """
@@ -32,6 +33,18 @@ class Timehist(Case):
 
     def data(self, *arguments):
         return json.loads(self.timehist("--format", "json", *arguments).stdout)
+
+
+class Layout(Timehist):
+    def test_wide_characters_keep_the_columns(self):
+        def text(name):
+            recording = SchedRecording()
+            recording.names[1] = name
+            recording.switch(0, 0, 1, "S", 0)
+            (self.dir / "perf.data").write_bytes(recording.pipe_form())
+            return self.timehist("-S").stdout
+
+        self.assertEqual(text("日本"), text("WIDE").replace("WIDE", "日本"))
 
 
 @needs_root
