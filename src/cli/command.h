@@ -1,11 +1,10 @@
-/* A command is a table of flags and a function. The table feeds both parsing and --help. */
+/* A command is a table of flags and a function. The table feeds parsing and all help. */
 #pragma once
 
 #include "base/error.h"
 #include "cli/console.h"
 
-/* Stores a flag's value in its field of the command's options. `value` is NULL if none was given.
- */
+/* Stores a flag's value, which is NULL if none was given, in its field of the options. */
 typedef struct error *flag_setter(void *field, const char *value);
 
 enum flag_form {
@@ -20,7 +19,7 @@ struct flag {
 	const char *value_name; /* as help shows it */
 	flag_setter *set;
 	size_t offset;	  /* of the field, within the group's struct */
-	const char *help; /* NULL hides the flag */
+	const char *help; /* one capitalised phrase or more, the default last; NULL hides it */
 	enum flag_form form;
 };
 
@@ -41,7 +40,7 @@ struct command {
 
 	size_t options_size;
 	const void *defaults;		/* the options before any flag; NULL for all zeros */
-	void (*release)(void *options); /* or NULL */
+	void (*release)(void *options); /* for what its own setters allocate, or NULL */
 
 	/* `arguments` ends with NULL. On success takt exits with `console->exit_status`. */
 	struct error *(*run)(void *options, char **arguments, struct console *console);
@@ -55,7 +54,6 @@ flag_setter flag_set_count; /* uint64_t, at least 1 */
 flag_setter flag_add_ids;   /* id_list */
 flag_setter flag_add_names; /* name_list */
 flag_setter flag_ignore;    /* a perf flag that changes no result here */
-flag_setter flag_refuse;    /* a perf flag that would pass for a shortened one of ours */
 
 /*
  * Fills `options` from the words after the command's name, which is argv[0].
@@ -63,9 +61,5 @@ flag_setter flag_refuse;    /* a perf flag that would pass for a shortened one o
  */
 MUST_CHECK struct error *flags_parse(const struct command *command, int argc, char **argv,
 				     void *options, char ***arguments);
-
-/* Such as "-o, --output FILE", indented as in a list. The caller frees it. */
-char *flag_spelling(const struct flag *flag);
-void help_print_command(const struct command *command);
-/* `commands` ends with NULL. */
-void help_print_overview(const struct command *const *commands);
+/* Frees the lists of flag_add_ids() and flag_add_names(), after the command's own `release`. */
+void flags_release(const struct command *command, void *options);

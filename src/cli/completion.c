@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/manual.h"
+#include "cli/help.h"
 
 typedef void flag_printer(const struct command *command, const struct flag *flag);
 
@@ -57,7 +57,7 @@ static void print_bash_flag(UNUSED const struct command *command, const struct f
 static void print_bash(const struct command *const *commands)
 {
 	puts("_takt() {\n\tlocal word=${COMP_WORDS[COMP_CWORD]} "
-	     "before=\"${COMP_WORDS[*]:1:COMP_CWORD-1} \" name flags words=");
+	     "before=\"${COMP_WORDS[*]:1:COMP_CWORD-1} \" name rest words=");
 	puts("\tlocal -A flags_of=(");
 	for (; *commands; commands++) {
 		printf("\t\t['%s']='--help", (*commands)->name);
@@ -70,8 +70,8 @@ static void print_bash(const struct command *const *commands)
 	     "\t\t\t[[ $word != -* || $before == *' -- '* ]] || words=${flags_of[$name]}\n"
 	     "\t\t\t[[ $before != *' -- ' ]] || words=$(compgen -c -- \"$word\")\n"
 	     "\t\telif [[ $name == \"${before# }\"* ]]; then\n"
-	     "\t\t\tflags=${name#\"${before# }\"}\n"
-	     "\t\t\twords+=\" ${flags%% *}\"\n"
+	     "\t\t\trest=${name#\"${before# }\"}\n"
+	     "\t\t\twords+=\" ${rest%% *}\"\n"
 	     "\t\tfi\n"
 	     "\tdone\n"
 	     "\tmapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$word\" | sort -u)\n"

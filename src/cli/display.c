@@ -1,31 +1,35 @@
 #include "cli/display.h"
 
+#include <strings.h>
+
 #include "lib/model.h"
 
-#include <strings.h>
+static bool find_format(const char *name, enum output_format last, enum output_format *out)
+{
+	static const char *const names[] = {
+		[FORMAT_TEXT] = "text",
+		[FORMAT_JSON] = "json",
+		[FORMAT_CSV] = "csv",
+		[FORMAT_HTML] = "html",
+	};
+	for (*out = 0; *out <= last; ++*out)
+		if (strcasecmp(name, names[*out]) == 0)
+			return true;
+	return false;
+}
 
 struct error *flag_set_format(void *field, const char *value)
 {
-	static const char *const names[] = {
-		[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv"
-	};
-	for (enum output_format format = 0; format < COUNT_OF(names); format++) {
-		if (strcasecmp(value, names[format]) == 0) {
-			*(enum output_format *)field = format;
-			return NULL;
-		}
-	}
-	return error_usage("'%s' is not text, json or csv", value);
+	return find_format(value, FORMAT_CSV, field)
+		       ? NULL
+		       : error_usage("'%s' is not text, json or csv", value);
 }
 
 struct error *flag_set_format_or_html(void *field, const char *value)
 {
-	*(enum output_format *)field = FORMAT_HTML;
-	struct error *error = strcasecmp(value, "html") == 0 ? NULL : flag_set_format(field, value);
-	if (!error)
-		return NULL;
-	error_free(error);
-	return error_usage("'%s' is not text, json, csv or html", value);
+	return find_format(value, FORMAT_HTML, field)
+		       ? NULL
+		       : error_usage("'%s' is not text, json, csv or html", value);
 }
 
 struct error *flag_set_percent(void *field, const char *value)

@@ -1,4 +1,4 @@
-/* Flag values that say how a result is shown, for all commands that print one. */
+/* Setters for flags that say what a result shows, and how. */
 #pragma once
 
 #include "cli/command.h"
@@ -10,7 +10,7 @@ struct call_graph_options {
 };
 
 flag_setter flag_set_format;	     /* enum output_format */
-flag_setter flag_set_model;	     /* const struct takt_model * */
 flag_setter flag_set_format_or_html; /* the same, for a command that has a page */
 flag_setter flag_set_percent;	     /* double, from 0 to 100 */
 flag_setter flag_set_call_graph;     /* struct call_graph_options, in perf's syntax */
+flag_setter flag_set_model;	     /* const struct takt_model * */

@@ -1,8 +1,10 @@
 #include <getopt.h>
+#include <unistd.h>
 
 #include "base/buffer.h"
 #include "base/parse.h"
 #include "cli/command.h"
+#include "cli/from_perf.h"
 
 struct error *flag_set_true(void *field, UNUSED const char *value)
 {
@@ -43,11 +45,6 @@ struct error *flag_add_names(void *field, const char *value)
 struct error *flag_ignore(UNUSED void *field, UNUSED const char *value)
 {
 	return NULL;
-}
-
-struct error *flag_refuse(UNUSED void *field, UNUSED const char *value)
-{
-	return error_usage("takt does not take this flag");
 }
 
 /* getopt_long() returns a letter, or this plus the flag's place in `flags`. */
@@ -114,15 +111,24 @@ static struct error *about_flag(struct error *error, const struct flag *flag, in
 				      : error_context(error, "--%s", flag->name);
 }
 
-static struct error *explain_refusal(const struct parser *parser, int code, const char *word)
+static struct error *explain_refusal(const struct command *command, const struct parser *parser,
+				     int code, const char *word)
 {
 	const struct flag *flag = find_flag(parser, optopt);
 	if (flag)
 		return about_flag(error_usage(code == ':' ? "needs a value" : "takes no value"),
 				  flag, optopt);
-	if (optopt)
-		return error_usage("takt does not take the flag -%c here", optopt);
-	return error_usage("takt does not take the flag %.*s here", (int)strcspn(word, "="), word);
+	AUTO_FREE char *typed =
+		optopt ? xasprintf("-%c", optopt) : xstrndup(word, strcspn(word, "="));
+	return hint_at_equivalent(error_usage("takt does not take the flag %s here", typed),
+				  command->name, typed);
+}
+
+static struct error *explain_argument(const struct parser *parser, const char *word)
+{
+	struct error *error = error_usage("unexpected argument '%s'", word);
+	bool is_input = find_flag(parser, 'i') && access(word, F_OK) == 0;
+	return is_input ? error_hint(error, "To read it, put -i before it.") : error;
 }
 
 struct error *flags_parse(const struct command *command, int argc, char **argv, void *options,
@@ -137,7 +143,7 @@ struct error *flags_parse(const struct command *command, int argc, char **argv, 
 			return NULL;
 		const struct flag *flag = find_flag(&parser, code);
 		if (!flag)
-			return explain_refusal(&parser, code, argv[optind - 1]);
+			return explain_refusal(command, &parser, code, argv[optind - 1]);
 		const char *value = optarg;
 		if (!value && flag->form == FLAG_MAYBE_NEXT && optind < argc &&
 		    argv[optind][0] != '-')
@@ -145,7 +151,22 @@ struct error *flags_parse(const struct command *command, int argc, char **argv, 
 		TRY(about_flag(flag->set((char *)options + flag->offset, value), flag, code));
 	}
 	if (optind < argc && !command->arguments)
-		return error_usage("unexpected argument '%s'", argv[optind]);
+		return explain_argument(&parser, argv[optind]);
 	*arguments = argv + optind;
 	return NULL;
+}
+
+void flags_release(const struct command *command, void *options)
+{
+	if (command->release)
+		command->release(options);
+	for (const struct flag_group *group = command->groups; group->flags; group++) {
+		for (const struct flag *flag = group->flags; flag->set; flag++) {
+			void *field = (char *)options + group->offset + flag->offset;
+			if (flag->set == flag_add_ids)
+				VEC_FREE((id_list *)field);
+			else if (flag->set == flag_add_names)
+				name_list_free(field);
+		}
+	}
 }

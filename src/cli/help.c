@@ -1,7 +1,8 @@
+#include "cli/help.h"
+
 #include <stdio.h>
 
 #include "base/buffer.h"
-#include "cli/command.h"
 
 enum {
 	HELP_COLUMN = 30,

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
 	/* With fewer, a debug file that cannot be opened would pass for one that is absent. */
@@ -41,6 +42,11 @@ const struct flag filter_flags[] = {
 	{ 0 },
 };
 
+static const char *path_of(const struct input_options *options)
+{
+	return options->path ?: "perf.data";
+}
+
 struct error *input_open(struct replay *out, const struct input_options *options,
 			 struct console *console)
 {
@@ -52,8 +58,7 @@ struct error *input_open(struct replay *out, const struct input_options *options
 	struct binary_options symbols = options->symbols;
 	symbols.warnings = &console->warnings;
 	console_show_progress(console);
-	return replay_open(out, options->path ? options->path : "perf.data", &symbols,
-			   &console->progress);
+	return replay_open(out, path_of(options), &symbols, &console->progress);
 }
 
 static bool is_same_file(const char *a, const char *b)
@@ -66,7 +71,14 @@ static bool is_same_file(const char *a, const char *b)
 
 struct error *input_check_output(const struct input_options *options, const char *output)
 {
-	if (output && is_same_file(output, options->path ?: "perf.data"))
-		return error_usage("%s is the recording itself\nGive -o another name.", output);
+	if (!output)
+		return NULL;
+	if (is_same_file(output, path_of(options)))
+		return error_usage("%s is the recording itself\nWrite to another name.", output);
+	AUTO_FREE char *old = xasprintf("%s.old", output);
+	if (access(output, F_OK) == 0 && is_same_file(old, path_of(options)))
+		return error_usage("%s would become %s, which is the recording\n"
+				   "Write to another name.",
+				   output, old);
 	return NULL;
 }

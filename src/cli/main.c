@@ -1,7 +1,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "cli/manual.h"
+#include "cli/from_perf.h"
+#include "cli/help.h"
 #include "cli/shrunk_file.h"
 
 enum {
@@ -71,27 +72,41 @@ static struct error *run_command(const struct command *command, int argc, char *
 		help_print_command(command);
 	else if (!error)
 		error = command->run(options, arguments, console);
-	if (command->release)
-		command->release(options);
+	flags_release(command, options);
 	if (error && error->is_usage)
 		return error_hint(error, "See: takt %s --help", command->name);
 	return error;
 }
 
-static struct error *explain_unknown(const char *word)
+/* Whether `word` is the first of the two in the command's name. */
+static bool is_parent_of(const char *word, const struct command *command)
 {
-	struct error *error = NULL;
-	for (const struct command *const *command = commands; *command; command++) {
-		const char *name = (*command)->name;
-		if (strncmp(name, word, strlen(word)) != 0 || name[strlen(word)] != ' ')
-			continue;
-		error = error ? error : error_usage("'%s' needs one of these after it:", word);
-		error_hint(error, "takt %-16s%s", name, (*command)->summary);
+	size_t length = strlen(word);
+	return strncmp(command->name, word, length) == 0 && command->name[length] == ' ';
+}
+
+static bool is_parent(const char *word)
+{
+	for (const struct command *const *command = commands; *command; command++)
+		if (is_parent_of(word, *command))
+			return true;
+	return false;
+}
+
+static struct error *explain_unknown(char **words)
+{
+	if (!is_parent(words[0])) {
+		struct error *error = error_usage("'%s' is not a takt command", words[0]);
+		return error_hint(hint_at_equivalent(error, "", words[0]), "See: takt --help");
 	}
-	return error ? error
-		     : error_usage("'%s' is not a takt command\nSee: takt --help. For perf's "
-				   "commands, see from-perf.md in the manual.",
-				   word);
+	struct error *error = error_usage("'%s' needs one of these after it:", words[0]);
+	for (const struct command *const *command = commands; *command; command++)
+		if (is_parent_of(words[0], *command))
+			error_hint(error, "takt %-16s%s", (*command)->name, (*command)->summary);
+	if (!words[1] || words[1][0] == '-')
+		return error;
+	return hint_at_equivalent(error_hint(error, "It does not take '%s'.", words[1]), words[0],
+				  words[1]);
 }
 
 static const struct command *find_command(char **words, int *count)
@@ -112,11 +127,16 @@ static struct error *give_help(char **words)
 	const struct command *command = find_command(words, &count);
 	if (command)
 		(as_man_page ? manual_print_command : help_print_command)(command);
-	else if (!*words)
+	else if (!*words || (!words[1] && is_parent(*words)))
 		(as_man_page ? manual_print_overview : help_print_overview)(commands);
 	else
-		return explain_unknown(*words);
+		return explain_unknown(words);
 	return NULL;
+}
+
+static bool is_help_flag(const char *word)
+{
+	return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
 }
 
 static struct error *dispatch(int argc, char **argv, struct console *console)
@@ -131,12 +151,16 @@ static struct error *dispatch(int argc, char **argv, struct console *console)
 		puts("takt " TAKT_VERSION);
 		return NULL;
 	}
-	if (strcmp(first, "help") == 0 || strcmp(first, "--help") == 0 || strcmp(first, "-h") == 0)
+	if (strcmp(first, "help") == 0 || is_help_flag(first))
 		return give_help(argv + 2);
+	if (is_parent(first) && is_help_flag(argv[2])) {
+		help_print_overview(commands);
+		return NULL;
+	}
 	int count;
 	const struct command *command = find_command(argv + 1, &count);
 	return command ? run_command(command, argc - count, argv + count, console)
-		       : explain_unknown(first);
+		       : explain_unknown(argv + 1);
 }
 
 int main(int argc, char **argv)

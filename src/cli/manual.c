@@ -1,7 +1,8 @@
-#include "cli/manual.h"
-
+/* Man pages, in roff. */
 #include <stdio.h>
 #include <string.h>
+
+#include "cli/help.h"
 
 /* `space` stands for each space, so that a command's name can become that of its page. */
 static void print_roff(const char *text, const char *space)

@@ -271,11 +271,6 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	return NULL;
 }
 
-static void release(void *parsed)
-{
-	sample_filter_free(&((struct options *)parsed)->filter);
-}
-
 const struct command report_command = {
 	.name = "report",
 	.summary = "Show where the time in a recording went",
@@ -289,6 +284,5 @@ const struct command report_command = {
 					       { 0 } },
 	.options_size = sizeof(struct options),
 	.defaults = &defaults,
-	.release = release,
 	.run = run,
 };

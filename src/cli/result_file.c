@@ -12,20 +12,44 @@ static bool names_stream(const char *name)
 		       FNM_EXTMATCH) == 0;
 }
 
+#define OWN_DESCRIPTORS "/proc/self/fd"
+
+/* Swaps the temporary file for one without a name, so that no abrupt end leaves it behind. */
+static bool make_nameless(const struct destination *destination)
+{
+	int folder = destination->place.folder;
+	AUTO_CLOSE int fd = openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	return fd >= 0 && access(OWN_DESCRIPTORS, X_OK) == 0 &&
+	       dup3(fd, destination->fd, O_CLOEXEC) >= 0 &&
+	       unlinkat(folder, destination->temporary, 0) == 0;
+}
+
+static bool restore_name(const struct destination *destination, int fd)
+{
+	AUTO_FREE char *path = xasprintf(OWN_DESCRIPTORS "/%d", fd);
+	return linkat(AT_FDCWD, path, destination->place.folder, destination->temporary,
+		      AT_SYMLINK_FOLLOW) == 0;
+}
+
+/* That of the file that it replaces, but a stranger's only as far as the umask allows. */
+static mode_t choose_mode(const char *name)
+{
+	mode_t mask = umask(0);
+	umask(mask);
+	struct stat earlier;
+	if (stat(name, &earlier) != 0)
+		return DEFFILEMODE & ~mask;
+	return earlier.st_mode & DEFFILEMODE & ~(user_is_trusted(earlier.st_uid) ? 0 : mask);
+}
+
 static struct error *open_destination(struct result_file *file)
 {
 	file->destination = DESTINATION_NONE;
 	file->has_destination = true;
 	TRY(destination_open(&file->destination, file->name));
 	if (file->destination.temporary) {
-		mode_t mask = umask(0);
-		umask(mask);
-		struct stat earlier;
-		bool inherits = stat(file->name, &earlier) == 0;
-		if (inherits && user_is_trusted(earlier.st_uid))
-			mask = 0;
-		fchmod(file->destination.fd,
-		       (inherits ? earlier.st_mode : DEFFILEMODE) & DEFFILEMODE & ~mask);
+		file->is_nameless = make_nameless(&file->destination);
+		fchmod(file->destination.fd, choose_mode(file->name));
 	}
 	file->out.file = fdopen(file->destination.fd, "w");
 	if (file->out.file)
@@ -35,8 +59,9 @@ static struct error *open_destination(struct result_file *file)
 
 struct error *result_file_open(struct result_file *file, const char *name)
 {
-	file->name = name ? name : "standard error";
-	if (!name || strcmp(name, "-") == 0)
+	bool is_stdout = name && strcmp(name, "-") == 0;
+	file->name = is_stdout ? "standard output" : name ?: "standard error";
+	if (!name || is_stdout)
 		file->out.file = name ? stdout : stderr;
 	else if (names_stream(name))
 		file->out.file = fopen(name, "ae");
@@ -78,6 +103,9 @@ struct error *result_file_commit(struct result_file *file)
 	output_flush(&file->out);
 	if (fflush(file->out.file) != 0 || ferror(file->out.file))
 		return error_errno("cannot write to %s", file->name);
+	if (file->is_nameless && !restore_name(&file->destination, fileno(file->out.file)))
+		return error_errno("cannot create %s", file->name);
+	file->is_nameless = false;
 	return file->has_destination ? destination_commit(&file->destination) : NULL;
 }
 

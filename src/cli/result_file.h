@@ -9,7 +9,7 @@ struct result_file {
 	struct output out;
 	const char *name;
 	struct destination destination;
-	bool has_destination;
+	bool has_destination, is_nameless;
 };
 
 /* NULL is standard error, and "-" standard output. */

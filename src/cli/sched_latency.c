@@ -15,7 +15,7 @@ struct options {
 	struct latency_style style;
 	const char *output;
 	enum output_format format;
-	bool by_thread, by_pool, by_process, is_whole;
+	bool by_thread, by_pool, by_process, stdio;
 };
 
 #define AT(field) offsetof(struct options, field)
@@ -73,7 +73,7 @@ static const struct flag output_flags[] = {
 	{ 'o', "output", "FILE", flag_set_text, AT(output), "Write here, not to standard output" },
 	{ 0, "format", "FORMAT", flag_set_format_or_html, AT(format),
 	  "As text, json, csv or html. Default: text" },
-	{ 0, "stdio", NULL, flag_set_true, AT(is_whole), "Show every row, on a terminal too" },
+	{ 0, "stdio", NULL, flag_set_true, AT(stdio), "Show every row, on a terminal too" },
 	{ 0 },
 };
 
@@ -90,7 +90,7 @@ static struct error *settle(struct options *options)
 				    : options->by_process ? LATENCY_BY_PROCESS
 							  : LATENCY_BY_NAME;
 	options->latency.with_threads |= options->format == FORMAT_HTML;
-	if (!options->is_whole && !options->output)
+	if (!options->stdio && !options->output)
 		options->style.window = window_of(STDOUT_FILENO);
 	return NULL;
 }
@@ -108,10 +108,13 @@ static struct error *check_histogram_name(const struct latency *latency, const c
 /* CSV has no place for the line on quality. */
 static void warn_of_gaps(const struct latency *latency, struct warnings *warnings)
 {
-	if (latency->quality.lost_samples || !latency->quality.complete ||
-	    !latency->coverage.has_wakeups)
-		warnings_add(warnings, "the recording lacks events, so some delays are unknown\n"
-				       "The text and JSON formats say what is missing.");
+	if (!latency->quality.lost_samples && latency->quality.complete &&
+	    !latency->coverage.unreadable_events && !sched_coverage_lack(&latency->coverage))
+		return;
+	AUTO(buffer_free) struct buffer line = { 0 };
+	latency_write_trust(&line, latency);
+	warnings_add(warnings, "the recording lacks events, so some delays are unknown\n%s",
+		     buffer_string(&line));
 }
 
 static struct error *run(void *parsed, UNUSED char **arguments, struct console *console)
@@ -120,7 +123,7 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	TRY(settle(options));
 	TRY(input_check_output(&options->input, options->output));
 	AUTO(result_file_close) struct result_file file = { 0 };
-	TRY(result_file_open_as(&file, options->output ? options->output : "-", options->format));
+	TRY(result_file_open_as(&file, options->output ?: "-", options->format));
 	AUTO(replay_close) struct replay replay = { 0 };
 	TRY(input_open(&replay, &options->input, console));
 	AUTO(latency_free) struct latency latency = { 0 };
@@ -132,7 +135,7 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	console_flush(console);
 
 	if (options->format == FORMAT_HTML)
-		latency_write_html(&file.out, &latency, &options->latency, options->input.path);
+		latency_write_html(&file.out, &latency, &options->latency, replay.recording->name);
 	else if (options->format == FORMAT_JSON)
 		latency_write_json(&(struct json){ &file.out }, NULL, &latency, &options->style);
 	else if (options->format == FORMAT_CSV)
@@ -140,11 +143,6 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	else
 		latency_write_text(&file.out, &latency, &options->style);
 	return result_file_commit(&file);
-}
-
-static void release(void *parsed)
-{
-	VEC_FREE(&((struct options *)parsed)->latency.cpus);
 }
 
 const struct command sched_latency_command = {
@@ -160,6 +158,5 @@ const struct command sched_latency_command = {
 					       { 0 } },
 	.options_size = sizeof(struct options),
 	.defaults = &(const struct options){ .latency.most_worst = 5 },
-	.release = release,
 	.run = run,
 };

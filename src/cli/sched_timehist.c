@@ -16,30 +16,30 @@ struct options {
 	const char *trace_path;
 };
 
-#define OPTION(field) offsetof(struct options, field)
+#define AT(field) offsetof(struct options, field)
 
 static const struct flag output_flags[] = {
-	{ 's', "summary", NULL, flag_set_true, OPTION(only_summary),
+	{ 's', "summary", NULL, flag_set_true, AT(only_summary),
 	  "Only a summary of each thread and CPU" },
-	{ 'S', "with-summary", NULL, flag_set_true, OPTION(with_summary),
+	{ 'S', "with-summary", NULL, flag_set_true, AT(with_summary),
 	  "The switches, then the summary" },
-	{ 0, "state", NULL, flag_set_true, OPTION(with_state),
+	{ 0, "state", NULL, flag_set_true, AT(with_state),
 	  "The state in which each thread left the CPU; in the summary, its time in each" },
-	{ 0, "format", "FORMAT", flag_set_format, OPTION(format),
+	{ 0, "format", "FORMAT", flag_set_format, AT(format),
 	  "As text, json or csv. Default: text" },
-	{ 0, "trace", "FILE", flag_set_text, OPTION(trace_path),
+	{ 0, "trace", "FILE", flag_set_text, AT(trace_path),
 	  "Instead of the lines, write a timeline of each CPU that Perfetto opens" },
 	{ 0, "no-call-graph", NULL, flag_ignore },
 	{ 0 },
 };
 
 static const struct flag task_flags[] = {
-	{ 'p', "pid", "IDS", flag_add_ids, OPTION(filter.pids), "Only these processes" },
-	{ 't', "tid", "IDS", flag_add_ids, OPTION(filter.tids), "Only these threads" },
-	{ 'c', "comms", "NAMES", flag_add_names, OPTION(filter.comms),
+	{ 'p', "pid", "IDS", flag_add_ids, AT(filter.pids), "Only these processes" },
+	{ 't', "tid", "IDS", flag_add_ids, AT(filter.tids), "Only these threads" },
+	{ 'c', "comms", "NAMES", flag_add_names, AT(filter.comms),
 	  "Only threads with these names" },
-	{ 'C', "cpu", "CPUS", flag_add_ids, OPTION(filter.cpus), "Only these CPUs, such as 0,2-3" },
-	{ 0, "time", "RANGES", flag_set_text, OPTION(filter.time),
+	{ 'C', "cpu", "CPUS", flag_add_ids, AT(filter.cpus), "Only these CPUs, such as 0,2-3" },
+	{ 0, "time", "RANGES", flag_set_text, AT(filter.time),
 	  "Only these times: START,STOP in seconds as the lines show them, or 0%-25%" },
 	{ 0 },
 };
@@ -152,10 +152,11 @@ static struct error *check_options(const struct options *options)
 	return NULL;
 }
 
-static struct error *run(void *untyped, UNUSED char **arguments, struct console *console)
+static struct error *run(void *parsed, UNUSED char **arguments, struct console *console)
 {
-	const struct options *options = untyped;
+	const struct options *options = parsed;
 	TRY(check_options(options));
+	TRY(input_check_output(&options->input, options->trace_path));
 	AUTO(replay_close) struct replay replay = { 0 };
 	TRY(input_open(&replay, &options->input, console));
 	AUTO(job_free) struct job job = { .out = { stdout }, .console = console };
@@ -186,11 +187,6 @@ static struct error *run(void *untyped, UNUSED char **arguments, struct console 
 	return NULL;
 }
 
-static void release(void *options)
-{
-	sample_filter_free(&((struct options *)options)->filter);
-}
-
 const struct command sched_timehist_command = {
 	.name = "sched timehist",
 	.summary = "Print each context switch, with its wait, delay and run time",
@@ -200,12 +196,11 @@ const struct command sched_timehist_command = {
 		    "  takt sched timehist --trace cpus.json\n",
 	.groups =
 		(const struct flag_group[]){
-			{ "Input", input_flags, OPTION(input) },
+			{ "Input", input_flags, AT(input) },
 			{ "Output", output_flags },
 			{ "Filters", task_flags },
 			{ 0 },
 		},
 	.options_size = sizeof(struct options),
-	.release = release,
 	.run = run,
 };

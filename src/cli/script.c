@@ -26,29 +26,30 @@ static struct error *set_fields(void *field, const char *value)
 	return script_fields_parse(field, value);
 }
 
-#define SCRIPT(field) offsetof(struct options, script.field)
+#define AT(field) offsetof(struct options, field)
 
 static const struct flag output_flags[] = {
-	{ 'F', "fields", "FIELDS", set_fields, SCRIPT(fields),
+	{ 'F', "fields", "FIELDS", set_fields, AT(script.fields),
 	  "A list of fields, or changes such as +pid,-period. Start with hw:, sw:, trace:, raw: or "
 	  "break: for one type of event. Fields: comm, pid, tid, cpu, misc, time, period, event, "
 	  "trace, addr, data_src, weight, ip, sym, symoff, dso, dsoff, srcline, uregs, brstack, "
 	  "phys_addr" },
-	{ 'G', "hide-call-graph", NULL, flag_set_true, SCRIPT(hides_stacks),
+	{ 'G', "hide-call-graph", NULL, flag_set_true, AT(script.hides_stacks),
 	  "One line for each sample, without its callers" },
-	{ 0, "max-stack", "N", flag_set_count, SCRIPT(max_stack),
+	{ 0, "max-stack", "N", flag_set_count, AT(script.max_stack),
 	  "At most N frames of each stack. Default: all" },
-	{ 0, "inline", NULL, flag_set_false, SCRIPT(hides_inlines),
+	{ 0, "inline", NULL, flag_set_false, AT(script.hides_inlines),
 	  "Show inlined functions in stacks. The default" },
-	{ 0, "no-inline", NULL, flag_set_true, SCRIPT(hides_inlines), "Show only real functions" },
-	{ 0, "ns", NULL, flag_set_true, SCRIPT(in_nanoseconds), "Times to the nanosecond" },
-	{ 0, "reltime", NULL, flag_set_true, SCRIPT(time_from_start),
+	{ 0, "no-inline", NULL, flag_set_true, AT(script.hides_inlines),
+	  "Show only real functions" },
+	{ 0, "ns", NULL, flag_set_true, AT(script.in_nanoseconds), "Times to the nanosecond" },
+	{ 0, "reltime", NULL, flag_set_true, AT(script.time_from_start),
 	  "Times since the recording's first sample" },
-	{ 0, "deltatime", NULL, flag_set_true, SCRIPT(time_from_previous),
+	{ 0, "deltatime", NULL, flag_set_true, AT(script.time_from_previous),
 	  "Times since the sample printed before" },
-	{ 0, "header", NULL, flag_set_true, offsetof(struct options, with_header),
+	{ 0, "header", NULL, flag_set_true, AT(with_header),
 	  "First say where and how the recording was made" },
-	{ 0, "header-only", NULL, flag_set_true, offsetof(struct options, only_header),
+	{ 0, "header-only", NULL, flag_set_true, AT(only_header),
 	  "Say only where and how the recording was made" },
 	{ 0 },
 };
@@ -114,9 +115,9 @@ static struct error *print_samples(const struct options *options, const struct r
 	return NULL;
 }
 
-static struct error *run(void *untyped, UNUSED char **arguments, struct console *console)
+static struct error *run(void *parsed, UNUSED char **arguments, struct console *console)
 {
-	const struct options *options = untyped;
+	const struct options *options = parsed;
 	if (options->script.time_from_start && options->script.time_from_previous)
 		return error_usage("give either --reltime or --deltatime, not both");
 	AUTO(replay_close) struct replay replay = { 0 };
@@ -133,11 +134,6 @@ static struct error *run(void *untyped, UNUSED char **arguments, struct console 
 	return NULL;
 }
 
-static void release(void *options)
-{
-	sample_filter_free(&((struct options *)options)->script.filter);
-}
-
 const struct command script_command = {
 	.name = "script",
 	.summary = "Print every sample of a recording, in time order",
@@ -146,12 +142,11 @@ const struct command script_command = {
 		    "  takt script -G -F time,ip,sym --comms nginx\n",
 	.groups =
 		(const struct flag_group[]){
-			{ "Input", input_flags, offsetof(struct options, input) },
+			{ "Input", input_flags, AT(input) },
 			{ "Output", output_flags },
-			{ "Filters", filter_flags, SCRIPT(filter) },
+			{ "Filters", filter_flags, AT(script.filter) },
 			{ 0 },
 		},
 	.options_size = sizeof(struct options),
-	.release = release,
 	.run = run,
 };

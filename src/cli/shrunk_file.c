@@ -16,9 +16,8 @@ static void say_why(void)
 }
 
 /* Going on with zeros in place of the lost pages would give wrong names and lines. */
-static void on_bus_error(int number, siginfo_t *info, void *context)
+static void on_bus_error(int number, siginfo_t *info, UNUSED void *context)
 {
-	(void)context;
 	if (info->si_code == BUS_ADRERR) {
 		screen_restore_terminal();
 		say_why();

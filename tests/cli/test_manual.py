@@ -70,6 +70,36 @@ class Manual(Case):
         self.check_completion(complete)
 
 
+class Mistakes(Case):
+    def refusal(self, line):
+        return self.takt(*line.split(), status=2).stderr
+
+    def test_perf_users_learn_the_equivalent(self):
+        for line, instead in (
+            ("top -p 1", "takt record -a"),
+            ("evlist", "takt report --header-only"),
+            ("sched map", "takt sched timehist --trace"),
+            ("report --hierarchy", "takt report --sort dso"),
+            ("report -nt,", "takt report --format csv"),
+            ("stat --td-level=2 true", "takt stalls"),
+        ):
+            self.assertIn(f"Instead: {instead}", self.refusal(line))
+
+    def test_perf_users_learn_that_there_is_none(self):
+        for line in ("trace", "sched replay", "record -b true", "script --tui"):
+            self.assertRegex(self.refusal(line), r"no equivalent.*from-perf\.md")
+
+    def test_a_bare_file_name_needs_its_flag(self):
+        self.assertNotIn("put -i", self.refusal("report some.data"))
+        (self.dir / "some.data").touch()
+        self.assertIn("put -i before it", self.refusal("report some.data"))
+
+    def test_half_a_command(self):
+        self.assertIn("takt sched latency", self.refusal("sched"))
+        for line in ("sched --help", "help sched"):
+            self.assertIn("sched latency", self.takt(*line.split()).stdout)
+
+
 @needs("zsh")
 class Zsh(TerminalCase):
     def test_zsh_completes(self):

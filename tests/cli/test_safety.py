@@ -5,6 +5,7 @@ import fcntl
 import os
 import re
 import shutil
+import signal
 import subprocess
 
 from support import NOBODY, PROGRAMS, TAKT, Case, needs_recording, needs_root
@@ -218,6 +219,28 @@ class Writes(Case):
             result = self.takt(*command.split(), self.precious, "--", "./absent", status=None)
             self.assertNotEqual(result.returncode, 0)
         self.assert_untouched()
+
+    def test_abrupt_ends_leave_nothing_behind(self):
+        try:
+            os.close(os.open(self.dir, os.O_TMPFILE | os.O_RDWR))
+        except OSError:
+            self.skipTest("this file system has no nameless files")
+        os.mkfifo(self.dir / "slow")
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            command = [TAKT, "export", "--format", "folded", "-i", "slow", "-o", self.precious]
+            with subprocess.Popen(command, cwd=self.dir, env=self.env) as child:
+                with open(self.dir / "slow", "wb"):
+                    child.send_signal(number)
+            self.assert_untouched()
+
+    def test_results_never_replace_their_recording(self):
+        for command in WRITERS:
+            recording = self.dir / re.search(r"\w+\.data", command)[0]
+            self.takt(*command.split(), recording, status=2)
+            shutil.copy(recording, self.dir / "out.old")
+            (self.dir / "out").write_text("earlier")
+            self.takt(*command.replace(recording.name, "out.old").split(), "out", status=2)
+            self.assertEqual((self.dir / "out.old").read_bytes(), recording.read_bytes())
 
     @needs_root
     def test_planted_links_and_pipes_are_refused(self):

@@ -119,6 +119,12 @@ class Latency(Case):
         self.assertRegex(self.latency(recording).stdout, r"Quality: 7 \w+ lost")
         self.assertIn("lacks events", self.latency(recording, "--format", "csv").stderr)
 
+    def test_csv_warns_of_cpus_left_out(self):
+        self.assertEqual(self.latency(small(), "--format", "csv").stderr, "")
+        recording = small()
+        recording.online = 4
+        self.assertIn("only some CPUs", self.latency(recording, "--format", "csv").stderr)
+
     def test_csv_agrees_with_json(self):
         rows = self.rows(small())
         lines = list(csv.DictReader(self.latency(small(), "--format", "csv").stdout.splitlines()))
