@@ -151,15 +151,6 @@ class Listing {
 }
 
 /**
- * @param {CodeData} data
- * @param {string} symbol
- * @param {string | null} dso
- */
-export function hasCode(data, symbol, dso) {
-  return data.functions.some((one) => one.symbol === symbol && one.dso === dso && !one.absence);
-}
-
-/**
  * Fills the panel, which must be visible. Without a symbol, it shows the hottest function.
  * @param {HTMLElement} panel
  * @param {CodeData} data

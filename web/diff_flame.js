@@ -164,8 +164,7 @@ export function addFlame(panel, data, event) {
   const meaning = element("span");
   const choices = WIDTHS.map(([, label], index) => button(label, () => chooseWidth(index)));
   const search = searchBox("Search calls", (text) => {
-    const wanted = text.toLowerCase();
-    const matches = (/** @type {Call} */ call) => call.name.toLowerCase().includes(wanted);
+    const matches = (/** @type {Call} */ call) => call.name.toLowerCase().includes(text);
     graph.highlight(text ? matches : null);
     found.textContent = text && describeMatches(event, root, matches);
   });

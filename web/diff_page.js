@@ -1,7 +1,18 @@
 /** The page of `takt diff --format html`. */
 import { showCode } from "./diff_code.js";
-import { ROW_LENGTH, SIDES, SIDE_TITLES, amount, changeColumns, delta } from "./diff_data.js";
-import { direction, largestChange, mark, ratio, readRow } from "./diff_data.js";
+import {
+  ROW_LENGTH,
+  SIDES,
+  SIDE_TITLES,
+  amount,
+  changeColumns,
+  delta,
+  direction,
+  largestChange,
+  mark,
+  ratio,
+  readRow,
+} from "./diff_data.js";
 import { addFlame } from "./diff_flame.js";
 import { element, searchBox } from "./dom.js";
 import { count, duration } from "./format.js";
@@ -87,7 +98,7 @@ function addFunctions(panel, event, openCode) {
     { title: "Code", kind: "text", cell: (row) => hasCode(row) && element("u", {}, "compare") },
   ];
   const search = searchBox("Search functions", (text) =>
-    table.setRows(rows.filter(({ name }) => name.toLowerCase().includes(text.toLowerCase()))),
+    table.setRows(rows.filter(({ name }) => name.toLowerCase().includes(text))),
   );
   const leftOut = event.rows_left_out
     ? ` The ${count(event.rows_left_out)} that changed least are left out.`

@@ -35,11 +35,11 @@ export function button(label, action, attributes = {}) {
 /**
  * A text box that the / key leads to.
  * @param {string} label
- * @param {(text: string) => void} search
+ * @param {(text: string) => void} search gets the text in lower case, without spaces around it
  */
 export function searchBox(label, search) {
   const box = element("input", { type: "search", placeholder: `${label}  /`, "aria-label": label });
-  box.addEventListener("input", () => search(box.value));
+  box.addEventListener("input", () => search(box.value.trim().toLowerCase()));
   return box;
 }
 

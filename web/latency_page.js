@@ -114,7 +114,7 @@ function showTasks(panel) {
   const search = searchBox("Find a task", (text) => {
     /** @type {(task: Task) => boolean} */
     const matches = (task) =>
-      labelOf(task).toLowerCase().includes(text.toLowerCase()) || !!task.threads?.some(matches);
+      labelOf(task).toLowerCase().includes(text) || !!task.threads?.some(matches);
     table.setRows(tasks.filter(matches));
   });
   const all = button("All tasks", () => showTask(chosen, total));

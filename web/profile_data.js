@@ -177,13 +177,12 @@ export class Profile {
 }
 
 /**
- * @param {string} text
+ * @param {string} text in lower case
  * @returns {(frame: Frame) => boolean} whether its name or binary has the text, in any case
  */
 export function matcher(text) {
-  const wanted = text.trim().toLowerCase();
   /** @type {boolean[]} */
   const known = [];
   return ({ id, name, dso, kind }) =>
-    kind !== "thread" && (known[id] ??= `${name}\n${dso}`.toLowerCase().includes(wanted));
+    kind !== "thread" && (known[id] ??= `${name}\n${dso}`.toLowerCase().includes(text));
 }

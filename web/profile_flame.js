@@ -59,7 +59,7 @@ export class FlameView {
       element("span", { class: `kind ${kind}` }, name),
     );
     const search = searchBox("Search", (text) => {
-      this.query = text.trim();
+      this.query = text;
       this.search();
     });
     this.element = element(

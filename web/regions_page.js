@@ -101,7 +101,7 @@ function showRegions(main) {
     );
   }
   const search = searchBox("Find a region", (text) =>
-    table.setRows(regions.filter((row) => labelOf(row).toLowerCase().includes(text.toLowerCase()))),
+    table.setRows(regions.filter((row) => labelOf(row).toLowerCase().includes(text))),
   );
   const hint = "Self leaves out the regions inside. Choose a row for its threads and distribution.";
   main.append(

@@ -116,7 +116,7 @@ class Latency(PageCase):
 
     def test_names_stay_text_and_can_be_found(self):
         self.latency(small((MARKUP, "other")))
-        self.browser.press("/", "<", "B")
+        self.browser.press("/", " ", "<", "B")
         self.assertEqual(self.column("Task"), [f"{MARKUP}:21"])
 
     def test_the_wide_bin_of_the_shortest_delays_keeps_its_range(self):
