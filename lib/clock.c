@@ -54,9 +54,7 @@ static uint64_t kernel_ns(void)
 
 static uint32_t coarse_ms(void)
 {
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-	return (uint32_t)(timespec_ns(now) / 1000000);
+	return (uint32_t)(clock_now_ns(CLOCK_MONOTONIC_COARSE) / 1000000);
 }
 
 /* In a forked child, CPU time starts again and the watch is gone. */

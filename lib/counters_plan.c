@@ -38,24 +38,12 @@ struct arrangement {
 	size_t count;
 };
 
-static bool is_generic(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_HARDWARE || attr->type == PERF_TYPE_HW_CACHE;
-}
-
 static bool is_core(const struct counters_cpu *cpu, const struct perf_event_attr *attr)
 {
 	for (size_t i = 0; i < cpu->kind_count; i++)
 		if (attr->type == cpu->kinds[i])
 			return true;
-	return is_generic(attr) || attr->type == PERF_TYPE_RAW;
-}
-
-static bool is_for_every_kind(const struct takt_event *event)
-{
-	if (is_generic(&event->attr))
-		return !(event->attr.config >> PERF_PMU_TYPE_SHIFT);
-	return event->attr.type == PERF_TYPE_RAW && !event->pmu[0];
+	return takt_event_is_generic(attr) || attr->type == PERF_TYPE_RAW;
 }
 
 static bool is_fraction(const struct counters_cpu *cpu, const struct perf_event_attr *attr)
@@ -76,7 +64,8 @@ static void add(struct arrangement *all, size_t event, struct perf_event_attr at
 	struct candidate *added = &all->items[all->count++];
 	*added = (struct candidate){
 		.member = { .attr = attr, .event = event, .is_core = core },
-		.pmu = is_generic(&attr) ? attr.config >> PERF_PMU_TYPE_SHIFT : attr.type,
+		.pmu = takt_event_is_generic(&attr) ? attr.config >> PERF_PMU_TYPE_SHIFT
+						    : attr.type,
 		.turn = plan->is_multiplexed ? plan->events[event].leader : 0,
 		.rank = core ? RANK_CORE : RANK_OTHER,
 	};
@@ -95,10 +84,7 @@ static void add_for_each_kind(struct arrangement *all, size_t event)
 {
 	for (size_t i = 0; i < all->cpu->kind_count; i++) {
 		struct perf_event_attr attr = all->plan->events[event].attr;
-		if (is_generic(&attr))
-			attr.config |= (uint64_t)all->cpu->kinds[i] << PERF_PMU_TYPE_SHIFT;
-		else
-			attr.type = all->cpu->kinds[i];
+		takt_event_address_to_core(&attr, all->cpu->kinds[i]);
 		add(all, event, attr);
 	}
 }
@@ -172,7 +158,7 @@ int takt_plan_arrange(struct counters_plan *plan, const struct counters_cpu *cpu
 	for (size_t i = 0; i < plan->event_count; i++) {
 		if (!plan->events[i].continues)
 			memmove(&plan->events[values++], &plan->events[i], sizeof(*plan->events));
-		if (plan->is_hybrid && is_for_every_kind(&plan->events[i]))
+		if (plan->is_hybrid && takt_event_is_for_any_core(&plan->events[i]))
 			add_for_each_kind(&all, values - 1);
 		else
 			add(&all, values - 1, plan->events[i].attr);
@@ -261,9 +247,7 @@ static int try_forms(struct counters_member *member, const struct takt_event *ev
 
 static void note_user_only(struct counters_plan *plan, struct takt_event *event)
 {
-	bool is_clock = event->attr.type == PERF_TYPE_SOFTWARE &&
-			event->attr.config <= PERF_COUNT_SW_TASK_CLOCK;
-	if (event->attr.exclude_kernel || is_clock) /* a clock counts all time regardless */
+	if (event->attr.exclude_kernel || takt_event_is_clock(&event->attr))
 		return;
 	event->attr.exclude_kernel = 1;
 	plan->is_user_only = true;
@@ -288,7 +272,7 @@ static int settle(struct counters_plan *plan, struct counters_member *member)
 		if (member->is_core || (retried != -EINVAL && retried != -EOPNOTSUPP))
 			result = retried;
 	}
-	if (result == -ENOENT && plan->is_hybrid && is_for_every_kind(event))
+	if (result == -ENOENT && plan->is_hybrid && takt_event_is_for_any_core(event))
 		return takt_fail(ENOENT,
 				 "the kernel cannot count %s on every kind of core in this CPU\n"
 				 "To count on one kind, name its PMU, as in cpu_core/EVENT/.",

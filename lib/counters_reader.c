@@ -194,16 +194,16 @@ static int read_pages(struct counters_reader *reader, const void *set, struct to
 			has_been_away(reader, true);
 			int result = read_groups(reader, (struct totals){ 0 });
 			if (result) {
-				reader->way =
-					TAKT_COUNTERS_OTHER_CORE; /* which fails from now on */
+				/* Later reads ask the kernel, and so fail too. */
+				reader->way = TAKT_COUNTERS_OTHER_CORE;
 				return result;
 			}
 		}
 		size_t live = fill_slots(reader);
 		bool is_whole = live == plan->event_count;
+		/* On arm64, a core that counts nothing for us may trap any register. */
 		if (!live || (plan->is_hybrid && !is_whole && *ARCH_COUNTERS_SYSCTL))
-			return 1; /* on arm64, a core that counts nothing for us may trap any
-				     register */
+			return 1;
 		if (!read_slots(reader, totals))
 			return 1;
 		if (sum_locks(reader) != locks)

@@ -80,9 +80,8 @@ void takt_event_set_portable(struct takt_event *event, const struct takt_model *
 static bool is_withheld(const struct takt_events *events, const struct takt_pmu *pmu,
 			const struct takt_model_event *own)
 {
-	char text[TAKT_EVENT_NAME_SIZE];
 	return own->kind == TAKT_COUNTER_METRIC && own->alias &&
-	       !takt_pmu_read(events->sysfs, pmu->name, "events", own->alias, text, sizeof(text));
+	       !takt_pmu_publishes(events->sysfs, pmu->name, own->alias);
 }
 
 static bool set_from_hook(const struct takt_events *events, const struct takt_pmu *pmu,
@@ -121,10 +120,7 @@ bool takt_event_set_from_model(const struct takt_events *events, const struct ta
 	if (!portable && !own && !set_from_hook(events, pmu, name, event))
 		return false;
 	if (!pmu)
-		set_unsupported(event,
-				"this machine has no PMU, so no hardware counter for %s; virtual "
-				"machines often have none" TAKT_SOFTWARE_ADVICE,
-				name);
+		set_unsupported(event, TAKT_NEEDS_PMU, name);
 	else if (portable)
 		takt_event_set_portable(event, model, portable);
 	else if (own && is_withheld(events, pmu, own))

@@ -25,9 +25,7 @@ static int add_on_pmu(struct takt_events *events, const struct takt_pmu *pmu,
 static int fail_unknown_pmu(struct takt_events *events, const char *typed)
 {
 	if (strcasecmp(typed, "cpu") == 0)
-		return takt_events_fail(events, ENOENT,
-					"this machine has no PMU 'cpu'; virtual machines often "
-					"have none" TAKT_SOFTWARE_ADVICE);
+		return takt_events_fail(events, ENOENT, TAKT_NEEDS_PMU, "cpu/.../");
 	struct takt_guess guess = takt_guess_start(typed);
 	takt_guess_generic(&guess);
 	struct takt_names pmus = takt_pmu_names(events->sysfs);
@@ -48,8 +46,7 @@ static void show_pmu(struct takt_event *event, const char *name, const char *tai
 		memcpy(event->name, shown, sizeof(shown));
 }
 
-/* Without a PMU, a name that one would know still gives an event, which says why it cannot count.
- */
+/* Without a PMU, a name that one would know gives an event that says why it cannot count. */
 static int add_without_pmu(struct takt_events *events, const char *name, const char *shown)
 {
 	struct takt_event found = { 0 };

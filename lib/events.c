@@ -17,8 +17,6 @@
 #include "lib/event_sysfs.h"
 #include "lib/tracefs.h"
 
-#define MODIFIERS "ukhIGHpPDeSWb"
-
 enum {
 	WORD_SIZE = TAKT_EVENT_NAME_SIZE / 2
 };
@@ -56,9 +54,9 @@ static int apply_modifier(struct parser *parser, struct takt_event *event, char 
 {
 	struct perf_event_attr *attr = &event->attr;
 	bool leads = event == &parser->events->items[event->leader];
-	if (!strchr(MODIFIERS, letter))
+	if (!strchr(TAKT_MODIFIERS, letter))
 		return takt_events_fail(parser->events, EINVAL,
-					"'%c' after %s is not one of the modifiers " MODIFIERS,
+					"'%c' after %s is not one of the modifiers " TAKT_MODIFIERS,
 					letter, event->name);
 	if (letter == 'p' && attr->precise_ip == 3)
 		return takt_events_fail(parser->events, EINVAL,
@@ -166,9 +164,7 @@ static int add_tracepoints(struct parser *parser, const char *system, const char
 		return takt_events_fail(
 			parser->events, EACCES,
 			"cannot look up the tracepoint %s:%s: tracefs is out of reach (%s)\n%s",
-			system, name, strerror(-parser->tracefs),
-			geteuid() ? "Tracepoints need root: run the command with sudo."
-				  : "Mount it: mount -t tracefs nodev /sys/kernel/tracing");
+			system, name, strerror(-parser->tracefs), takt_tracefs_hint());
 	size_t before = parser->events->count;
 	int result = visit_matches(parser, "events", system, add_system, name);
 	parser->ignores_case = !result && parser->events->count == before;
@@ -255,7 +251,7 @@ static bool is_access(const char *word)
 
 static bool is_no_modifier(const char *word)
 {
-	return word[strspn(word, MODIFIERS "UK")];
+	return word[strspn(word, TAKT_MODIFIERS "UK")];
 }
 
 /* A tracepoint's system may be spelled like an event, as in migrations:NAME. */

@@ -7,8 +7,13 @@
 
 #include "lib/pmu.h"
 
-/* Ends the messages about a missing hardware counter. */
-#define TAKT_SOFTWARE_ADVICE "\nSoftware events work everywhere: -e cpu-clock"
+#define TAKT_NO_PMU \
+	"this machine has no hardware counters (no PMU), as is common in virtual machines"
+/* A format that takes the event's name. */
+#define TAKT_NEEDS_PMU \
+	"cannot count %s: " TAKT_NO_PMU "\nSoftware events, such as cpu-clock, work everywhere."
+
+#define TAKT_MODIFIERS "ukhIGHpPDeSWb"
 
 enum {
 	TAKT_EVENT_NAME_SIZE = 256,

@@ -18,6 +18,7 @@ lib_sources = clock_sources + model_sources + files(
   'event_names.c',
   'event_sysfs.c',
   'event_terms.c',
+  'event_traits.c',
   'events.c',
   'model.c',
   'pmu.c',

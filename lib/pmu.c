@@ -35,6 +35,13 @@ bool takt_pmu_read(const char *sysfs, const char *pmu, const char *folder, const
 	return true;
 }
 
+bool takt_pmu_publishes(const char *sysfs, const char *pmu, const char *event)
+{
+	char path[PATH_MAX];
+	make_path(path, sysfs, pmu, "events", event);
+	return access(path, F_OK) == 0;
+}
+
 static bool read_cpus(const char *sysfs, const char *file, struct takt_pmu *pmu)
 {
 	char text[4097];

@@ -36,6 +36,9 @@ size_t takt_core_pmus(const char *sysfs, struct takt_pmu pmus[TAKT_MAX_CORE_PMUS
 bool takt_pmu_read(const char *sysfs, const char *pmu, const char *folder, const char *file,
 		   char *text, size_t size);
 
+/* Whether sysfs names `event` for the PMU. */
+bool takt_pmu_publishes(const char *sysfs, const char *pmu, const char *event);
+
 /* Sorted names. */
 struct takt_names {
 	struct dirent **entries;

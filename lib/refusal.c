@@ -21,29 +21,10 @@ long takt_kernel_setting(const char *name, long fallback)
 	return value;
 }
 
-bool takt_event_needs_pmu(const struct perf_event_attr *attr)
+bool takt_refusal_is_lack(int code)
 {
-	return attr->type != PERF_TYPE_SOFTWARE && attr->type != PERF_TYPE_TRACEPOINT &&
-	       attr->type != PERF_TYPE_BREAKPOINT;
-}
-
-bool takt_event_only_in_kernel(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_TRACEPOINT ||
-	       (attr->type == PERF_TYPE_SOFTWARE &&
-		(attr->config == PERF_COUNT_SW_CONTEXT_SWITCHES ||
-		 attr->config == PERF_COUNT_SW_CPU_MIGRATIONS ||
-		 attr->config == PERF_COUNT_SW_CGROUP_SWITCHES));
-}
-
-bool takt_event_reads_zero(const struct takt_event *event)
-{
-	/* These are given the program's registers: system calls, and the usual names of uprobes. */
-	static const char *const in_user_mode[] = { "syscalls/", "uprobes/", "probe_", "sdt_" };
-	for (size_t i = 0; i < sizeof(in_user_mode) / sizeof(*in_user_mode); i++)
-		if (strncmp(event->tracepoint, in_user_mode[i], strlen(in_user_mode[i])) == 0)
-			return false;
-	return event->attr.exclude_kernel && takt_event_only_in_kernel(&event->attr);
+	return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP ||
+	       code == EINVAL;
 }
 
 __attribute__((format(printf, 1, 2))) static struct takt_refusal say(const char *format, ...)
@@ -108,9 +89,10 @@ static struct takt_refusal explain_unsupported(const struct takt_event *event, i
 		return say("this CPU cannot count %s, or not together with its group\n"
 			   "Try it without modifiers, or in a smaller group.",
 			   event->name);
-	return say("this machine has no hardware counter for %s; virtual machines often have "
-		   "none" TAKT_SOFTWARE_ADVICE,
-		   event->name);
+	struct takt_pmu cores[TAKT_MAX_CORE_PMUS];
+	if (!event->pmu[0] && !takt_core_pmus(NULL, cores))
+		return say(TAKT_NEEDS_PMU, event->name);
+	return say("this machine has no counter for %s\nSee what it has: takt list", event->name);
 }
 
 struct takt_refusal takt_explain_refusal(const struct takt_event *event, pid_t tid, int code)
@@ -124,16 +106,12 @@ struct takt_refusal takt_explain_refusal(const struct takt_event *event, pid_t t
 			   event->name);
 	if (code == ENOSPC && event->attr.type == PERF_TYPE_BREAKPOINT)
 		return say("no debug register is left for %s\nWatch fewer addresses.", event->name);
+	if (takt_refusal_is_lack(code))
+		return explain_unsupported(event, code);
 	switch (code) {
 	case EACCES:
 	case EPERM:
 		return explain_denial(event, tid);
-	case ENOENT:
-	case ENODEV:
-	case ENXIO:
-	case EOPNOTSUPP:
-	case EINVAL:
-		return explain_unsupported(event, code);
 	case EMFILE:
 		getrlimit(RLIMIT_NOFILE, &limit);
 		return say("cannot open %s: each event takes a descriptor for each thread and "

@@ -128,9 +128,7 @@ static ALWAYS_INLINE uint64_t wall_ns(void)
 {
 	if (TAKT_LIKELY(takt_store.settings.tick_scale))
 		return ticks_to_ns(arch_ticks());
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return timespec_ns(now) - takt_store.settings.origin;
+	return clock_now_ns(CLOCK_MONOTONIC) - takt_store.settings.origin;
 }
 
 /* One counter read serves both clocks. A system call is kept outside the region's wall time. */

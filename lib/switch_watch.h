@@ -8,8 +8,8 @@
 #include <takt.h>
 
 enum {
-	WATCH_STEP = 2
-}; /* what one switch adds to the word */
+	WATCH_STEP = 2 /* what one switch adds to the word */
+};
 
 /* Under a seccomp filter, such as systemd's, the mere attempt can kill the program. */
 bool takt_watch_is_risky(void);

@@ -41,13 +41,6 @@ bool takt_ticks_are_trusted(void)
 	return lists_word(list, ARCH_CLOCKSOURCE);
 }
 
-static uint64_t raw_ns(void)
-{
-	struct timespec now = { 0 };
-	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
-	return timespec_ns(now);
-}
-
 /* Of several tries, the quickest is the one that nothing interrupted. */
 static struct pair read_pair(void)
 {
@@ -55,7 +48,7 @@ static struct pair read_pair(void)
 	uint64_t quickest = UINT64_MAX;
 	for (int try = 0; try < PAIR_TRIES; try++) {
 		uint64_t before = arch_ticks();
-		uint64_t ns = raw_ns();
+		uint64_t ns = clock_now_ns(CLOCK_MONOTONIC_RAW);
 		uint64_t took = arch_ticks() - before;
 		if (took < quickest) {
 			quickest = took;
@@ -69,7 +62,9 @@ uint64_t takt_ticks_calibrate(uint64_t span_ns)
 {
 	struct pair first = read_pair();
 	/* Bounded, because a library such as faketime can make the clock stand still. */
-	for (int reads = 0; reads < MAX_WAIT_READS && raw_ns() - first.ns < span_ns; reads++)
+	for (int reads = 0;
+	     reads < MAX_WAIT_READS && clock_now_ns(CLOCK_MONOTONIC_RAW) - first.ns < span_ns;
+	     reads++)
 		continue;
 	struct pair last = read_pair();
 	uint64_t ns = last.ns - first.ns;

@@ -19,3 +19,10 @@ static inline uint64_t timespec_ns(struct timespec time)
 {
 	return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
+
+static inline uint64_t clock_now_ns(clockid_t id)
+{
+	struct timespec now = { 0 };
+	clock_gettime(id, &now);
+	return timespec_ns(now);
+}

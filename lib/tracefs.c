@@ -44,3 +44,9 @@ int takt_tracefs_open(void)
 	int old = open_mounted("/sys/kernel/debug/tracing");
 	return old < 0 ? root : old;
 }
+
+const char *takt_tracefs_hint(void)
+{
+	return geteuid() ? "Tracepoints need root: run the command with sudo."
+			 : "Mount it: mount -t tracefs nodev /sys/kernel/tracing";
+}

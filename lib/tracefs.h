@@ -6,3 +6,5 @@
  * may mount, this is a detached mount, which nobody else sees and which ends with the descriptor.
  */
 int takt_tracefs_open(void);
+/* What to do when that fails. */
+const char *takt_tracefs_hint(void);

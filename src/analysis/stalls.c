@@ -202,28 +202,33 @@ static const struct stall_row *largest_below(const struct stall_tree *tree,
 	return largest_below(tree, largest);
 }
 
+void stalls_note(struct stalls *stalls, const char *format, ...)
+{
+	struct buffer note = { 0 };
+	BUFFER_FORMAT_ARGUMENTS(&note, format);
+	VEC_PUSH(&stalls->notes, buffer_string(&note));
+}
+
 struct error *stalls_evaluate(struct stalls *stalls)
 {
 	VEC_FOR_EACH(tree, &stalls->trees) {
 		TRY(add_rows(tree, NULL, 0));
 		tree->cause = largest_below(tree, NULL);
 		if (!has_back_end(tree))
-			VEC_PUSH(&stalls->notes,
-				 xasprintf("%s has no counter for the share of the back end, which "
-					   "may stall in any of the other cycles.",
-					   tree->model->title));
+			stalls_note(stalls,
+				    "%s has no counter for the share of the back end, which "
+				    "may stall in any of the other cycles.",
+				    tree->model->title);
 		if (tree->is_multiplexed)
-			VEC_PUSH(
-				&stalls->notes,
-				xasprintf("The events were multiplexed: some were counted for only "
-					  "%.0f%% of the time. The shares are estimates, best for "
-					  "a long and steady run.",
-					  floor(100 * tree->coverage)));
+			stalls_note(stalls,
+				    "The events were multiplexed: some were counted for only "
+				    "%.0f%% of the time. The shares are estimates, best for "
+				    "a long and steady run.",
+				    floor(100 * tree->coverage));
 		if (tree->is_inconsistent)
-			VEC_PUSH(
-				&stalls->notes,
-				xstrdup("The counts contradict each other, so a share was cut to "
-					"0% or 100%. Check the CPU model, or measure for longer."));
+			stalls_note(stalls,
+				    "The counts contradict each other, so a share was cut to "
+				    "0%% or 100%%. Check the CPU model, or measure for longer.");
 	}
 	return NULL;
 }

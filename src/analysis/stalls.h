@@ -49,6 +49,7 @@ MUST_CHECK struct error *stalls_pack(struct packing *packing, bool smt);
 MUST_CHECK struct error *stalls_needs(const struct takt_model *model, bool smt, event_set *out);
 bool stalls_depend_on_smt(const struct takt_model *model);
 
+void stalls_note(struct stalls *stalls, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Fills in the trees, and notes what weakens them. */
 MUST_CHECK struct error *stalls_evaluate(struct stalls *stalls);
 void stalls_free(struct stalls *stalls);

@@ -120,9 +120,8 @@ static struct error *add_tree(struct stalls *stalls, const struct counter_csv *c
 	if (smt != SMT_UNKNOWN || !stalls_depend_on_smt(model))
 		return NULL;
 	tree->smt = count_missing(tree, true) <= count_missing(tree, false);
-	VEC_PUSH(&stalls->notes,
-		 xasprintf("The file's events suggest that SMT was %s. If not, add --smt %s.",
-			   tree->smt ? "on" : "off", tree->smt ? "off" : "on"));
+	stalls_note(stalls, "The file's events suggest that SMT was %s. If not, add --smt %s.",
+		    tree->smt ? "on" : "off", tree->smt ? "off" : "on");
 	return NULL;
 }
 
@@ -192,19 +191,17 @@ static struct error *choose_model(struct stalls *stalls, const struct counter_cs
 	if (!*model) {
 		TRY(guess_model(csv, model));
 		if (*model)
-			VEC_PUSH(
-				&stalls->notes,
-				xstrdup("The CPU was told from the names of the events. If that is "
-					"wrong, name it with --cpu."));
+			stalls_note(stalls,
+				    "The CPU was told from the names of the events. If that is "
+				    "wrong, name it with --cpu.");
 	}
 	const struct takt_model *generic =
 		!*model || fit_of(*model, csv) == FITS_NO_ROW ? generic_fit(csv) : NULL;
 	if (generic) {
-		VEC_PUSH(
-			&stalls->notes,
-			xasprintf("Only the kernel's generic events in the file could be used. For "
-				  "the CPU's own: takt stalls --cpu %s --print-events",
-				  *model ? (*model)->name : "MODEL"));
+		stalls_note(stalls,
+			    "Only the kernel's generic events in the file could be used. For "
+			    "the CPU's own: takt stalls --cpu %s --print-events",
+			    *model ? (*model)->name : "MODEL");
 		*model = generic;
 	}
 	return *model ? NULL
@@ -224,8 +221,8 @@ struct error *stalls_from_file(struct stalls *stalls, const struct counter_csv *
 				 "To list them: takt stalls --cpu %s --print-events",
 				 model->title, model->name);
 	if (csv->dropped_last_interval)
-		VEC_PUSH(&stalls->notes,
-			 xstrdup("The file ends in the middle of an interval, which is left out."));
+		stalls_note(stalls,
+			    "The file ends in the middle of an interval, which is left out.");
 	TRY(add_tree(stalls, csv, model, smt));
 	const struct takt_model *other = other_kind(model, csv);
 	return other ? add_tree(stalls, csv, other, smt) : NULL;

@@ -54,10 +54,9 @@ static void add_software(struct stalls *stalls, const struct count *counts, uint
 		VEC_PUSH(&stalls->software,
 			 (struct software_count){ software_events[i], counts[i].value,
 						  counts[i].state == COUNT_VALID, i == 0 });
-	VEC_PUSH(&stalls->notes,
-		 xstrdup("This machine has no hardware counters (no PMU), as is common in virtual "
-			 "machines, so stalls cannot be measured here. These are the kernel's "
-			 "software counts. To measure on another machine, see --print-events."));
+	stalls_note(stalls, "Stalls cannot be measured here: " TAKT_NO_PMU
+			    ". These are the kernel's software counts. To measure on another "
+			    "machine, see --print-events.");
 }
 
 /* Returns the counts that follow those of `packing`. */
@@ -86,20 +85,19 @@ static void note_limits(struct stalls *stalls, const struct stall_tree *tree,
 			const struct packing *packing)
 {
 	if (model_is_generic(tree->model))
-		VEC_PUSH(&stalls->notes,
-			 xstrdup("takt has no model of this CPU, so it shows only what the "
-				 "kernel's own events allow. If one fits, name it with --cpu."));
+		stalls_note(stalls, "takt has no model of this CPU, so it shows only what the "
+				    "kernel's own events allow. If one fits, name it with --cpu.");
 	if (tree->pmu && !tree->counts.count)
-		VEC_PUSH(&stalls->notes, xasprintf("Nothing was counted on %s.", tree->pmu));
+		stalls_note(stalls, "Nothing was counted on %s.", tree->pmu);
 	else if (tree->pmu && !tree->is_multiplexed)
-		VEC_PUSH(&stalls->notes, xasprintf("%s was counted for %.0f%% of the time.",
-						   tree->pmu, 100 * tree->coverage));
+		stalls_note(stalls, "%s was counted for %.0f%% of the time.", tree->pmu,
+			    100 * tree->coverage);
 	else if (tree->counts.count && packing->groups.count > 1 &&
 		 VEC_LAST(&tree->counts)->group + 1 < packing->groups.count)
-		VEC_PUSH(&stalls->notes,
-			 xasprintf("The events take turns in %zu groups, and some were never "
-				   "counted. Measure for longer.",
-				   packing->groups.count));
+		stalls_note(stalls,
+			    "The events take turns in %zu groups, and some were never "
+			    "counted. Measure for longer.",
+			    packing->groups.count);
 }
 
 static void note_refusals(struct stalls *stalls, const struct count *first, const struct count *end)
@@ -108,12 +106,10 @@ static void note_refusals(struct stalls *stalls, const struct count *first, cons
 	for (const struct count *count = first; count < end; count++)
 		refused += count->state == COUNT_UNSUPPORTED;
 	if (refused)
-		VEC_PUSH(
-			&stalls->notes,
-			xasprintf(
-				"The kernel refused %zu of the %td events: this CPU lacks them, or "
-				"a hypervisor withholds them. See takt doctor.",
-				refused, end - first));
+		stalls_note(stalls,
+			    "The kernel refused %zu of the %td events: this CPU lacks them, or "
+			    "a hypervisor withholds them. See takt doctor.",
+			    refused, end - first);
 }
 
 void stalls_from_counting(struct stalls *stalls, const struct stalls_plan *plan,
@@ -121,7 +117,7 @@ void stalls_from_counting(struct stalls *stalls, const struct stalls_plan *plan,
 {
 	const struct takt_events *events = counting_events(counting);
 	AUTO_FREE struct count *counts = xcalloc(events->count, sizeof(*counts));
-	counting_read(counting, counts);
+	counting_total(counting, false, counts);
 	if (!plan->pmu_count)
 		add_software(stalls, counts, counting_elapsed_ns(counting));
 	const struct count *next = counts;

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "lib/event_traits.h"
+
 void stat_mean_add(struct stat_mean *mean, uint64_t value)
 {
 	long double distance = value - mean->mean;
@@ -102,12 +104,6 @@ static bool has_code(const struct stat_row *row, struct code code)
 	       (uint32_t)row->event->attr.config == code.config;
 }
 
-static bool is_clock(const struct stat_row *row)
-{
-	return has_code(row, (struct code){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK }) ||
-	       has_code(row, (struct code){ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK });
-}
-
 /* Over the same time, on the same cores, and at the same levels of privilege. */
 static bool counted_alike(const struct stat_row *a, const struct stat_row *b)
 {
@@ -158,7 +154,7 @@ static struct stat_figure find_rate(const struct stat_row *row)
 
 static struct stat_figure find_figure(const struct stat_table *table, const struct stat_row *row)
 {
-	if (is_clock(row) && table->elapsed_ns.mean > 0)
+	if (takt_event_is_clock(&row->event->attr) && table->elapsed_ns.mean > 0)
 		return (struct stat_figure){ "CPUs utilized",
 					     (double)(row->value.mean / table->elapsed_ns.mean) };
 	for (const struct ratio *ratio = ratios; ratio < ratios + COUNT_OF(ratios); ratio++) {
@@ -174,7 +170,8 @@ static struct stat_figure find_figure(const struct stat_table *table, const stru
 void stat_derive(struct stat_table *table)
 {
 	VEC_FOR_EACH(row, &table->rows) {
-		row->is_time = is_clock(row) || row->event->attr.type == EVENT_TYPE_OWN;
+		row->is_time = takt_event_is_clock(&row->event->attr) ||
+			       row->event->attr.type == EVENT_TYPE_OWN;
 		row->is_scaled =
 			row->state == COUNT_VALID && row->running_ns.mean < row->enabled_ns.mean;
 		/* As in perf, an event that had no time to count in has missed none. */

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "capture/counter_set.h"
-#include "capture/launch.h"
+#include "capture/monotonic.h"
 #include "capture/refusal.h"
 
 enum {
@@ -29,18 +29,6 @@ struct site {
 	uint32_t place;
 	int kind; /* of core, for a task on a hybrid CPU */
 };
-
-static bool is_generic(const struct takt_event *event)
-{
-	uint32_t type = event->attr.type;
-	return !event->pmu[0] &&
-	       (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE || type == PERF_TYPE_RAW);
-}
-
-static bool is_clock(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
 
 static int first_cpu_of_kind(const struct attachment *attachment, int kind)
 {
@@ -78,26 +66,17 @@ static int open_event(struct attachment *attachment, size_t index, struct site s
 	struct takt_event *event = &attachment->set->events.items[index];
 	struct takt_event tried = *event;
 	configure(attachment->target, &tried, site.at.group_fd < 0);
-	if (site.kind != ANY_KIND && is_generic(event))
+	if (site.kind != ANY_KIND && takt_event_is_for_any_core(event))
 		tried.attr = opener_attr_for_cpu(&attachment->opener, tried.attr,
 						 first_cpu_of_kind(attachment, site.kind));
 	bool first = attachment->set->states[index] != COUNT_VALID;
 	int fd = opener_open(&attachment->opener, &tried, site.at, first);
-	/* The clocks run on in the kernel whatever is excluded, so `:u` would mislead. */
-	if (fd >= 0 && !is_clock(&event->attr)) {
+	if (fd >= 0) {
 		tried.attr.type = event->attr.type;
 		tried.attr.config = event->attr.config;
 		*event = tried;
-	} else if (fd >= 0) {
-		event->attr = tried.attr;
 	}
 	return fd;
-}
-
-static bool is_unsupported(int code)
-{
-	return code == ENOENT || code == ENODEV || code == ENXIO || code == EOPNOTSUPP ||
-	       code == EINVAL;
 }
 
 /* An event that this machine or this user cannot have costs its own row, and no more. */
@@ -109,24 +88,17 @@ static struct error *refuse(struct attachment *attachment, size_t index, struct 
 	bool needs_kernel = (code == EACCES || code == EPERM) && site.at.tid >= 0 &&
 			    event->attr.type == PERF_TYPE_SOFTWARE &&
 			    takt_event_only_in_kernel(&event->attr);
-	if (set->states[index] == COUNT_VALID || !(needs_kernel || is_unsupported(code)))
+	if (set->states[index] == COUNT_VALID || !(needs_kernel || takt_refusal_is_lack(code)))
 		return explain_open_failure(event, site.at.tid, code);
 	attachment->is_refused[index] = true;
 	set->states[index] = needs_kernel ? COUNT_NOT_COUNTED : COUNT_UNSUPPORTED;
-	if (needs_kernel) {
-		AUTO_FREE char *reason = explain_user_space_only();
-		warnings_add(warnings, "%s", reason);
-	} else if (is_generic(event) && !attachment->opener.core_count) {
-		warnings_add(warnings, "this machine has no hardware counters, as is common in "
-				       "virtual machines; software events still count");
-	} else if (!is_generic(event)) {
-		struct takt_refusal refusal = takt_explain_refusal(event, site.at.tid, code);
-		/* A clock stands in for a counter only in sampling. */
-		char *advice = strstr(refusal.text, TAKT_SOFTWARE_ADVICE);
-		if (advice)
-			*advice = '\0';
-		warnings_add(warnings, "%s", refusal.text);
-	}
+	bool is_for_any_core = takt_event_is_for_any_core(event);
+	if (needs_kernel)
+		warn_of_user_space_only(warnings);
+	else if (!attachment->opener.core_count && (is_for_any_core || event->unsupported[0]))
+		warnings_add(warnings, TAKT_NO_PMU "; software events still count");
+	else if (!is_for_any_core)
+		warnings_add(warnings, "%s", takt_explain_refusal(event, site.at.tid, code).text);
 	return NULL;
 }
 
@@ -161,7 +133,7 @@ static struct error *open_group(struct attachment *attachment, size_t leader, si
 		}
 		if (fd == -ESRCH)
 			return NULL;
-		if (fd < 0 && is_unsupported(-fd) && set->states[i] == COUNT_VALID &&
+		if (fd < 0 && takt_refusal_is_lack(-fd) && set->states[i] == COUNT_VALID &&
 		    attachment->opener.core_count > 1)
 			warnings_add(attachment->opener.warnings,
 				     "%s leaves out a kind of core that lacks it", event->name);
@@ -212,7 +184,8 @@ static struct error *open_place(struct attachment *attachment, const struct takt
 		bool on_core = false;
 		for (; end < asked->count && (end == leader || asked->items[end].leader == leader);
 		     end++)
-			on_core |= is_generic(&asked->items[end]) || asked->items[end].on_core_pmu;
+			on_core |= takt_event_is_for_any_core(&asked->items[end]) ||
+				   asked->items[end].on_core_pmu;
 		site.kind = ANY_KIND;
 		if (!on_core || kinds < 2) {
 			TRY(open_group(attachment, leader, end, site));

@@ -2,7 +2,7 @@
 #include <unistd.h>
 
 #include "capture/counter_set.h"
-#include "lib/refusal.h"
+#include "lib/event_traits.h"
 
 static void tell_leaders(const struct counter *counters, size_t count, unsigned long request)
 {

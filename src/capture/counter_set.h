@@ -26,8 +26,7 @@ struct counter_set {
 	struct takt_events events;
 	enum count_state *states; /* for each event; COUNT_VALID once it has been opened */
 	VEC(struct counter) counters;
-	/* A task's time on each CPU, which tells multiplexing from a stay on another kind of core.
-	 */
+	/* A task's time on each CPU: it tells multiplexing from a stay on another kind of core. */
 	VEC(struct counter) stays;
 	size_t residence_count;
 };

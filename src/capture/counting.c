@@ -1,11 +1,11 @@
 #include "capture/counting.h"
 
 #include <poll.h>
-#include <time.h>
 
-#include "base/file.h"
 #include "capture/counter_set.h"
 #include "capture/launch.h"
+#include "capture/monotonic.h"
+#include "capture/tasks.h"
 
 enum {
 	/* A counter without a buffer cannot be polled for the end of its task. */
@@ -21,22 +21,12 @@ struct counting {
 	struct rusage earlier_children;
 };
 
-static uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 /* A first thread stays a zombie while the others of its process run. */
 static bool has_ended(pid_t id, bool is_process)
 {
-	AUTO_FREE char *path = xasprintf("/proc/%d/status", id);
-	AUTO(buffer_free) struct buffer status = { 0 };
-	if (!file_read(path, 1 << 20, &status))
-		return true;
-	return strstr(buffer_string(&status), "\nState:\tZ") &&
-	       (!is_process || strstr(buffer_string(&status), "\nThreads:\t1\n"));
+	struct task_status status;
+	return !read_task_status(id, &status) ||
+	       (status.is_zombie && (!is_process || status.threads == 1));
 }
 
 static bool tasks_have_ended(struct counting *counting)
@@ -138,11 +128,6 @@ static void gather(struct counting *counting, bool is_step, size_t places, struc
 	}
 	if (is_step)
 		counting->step_ns += span;
-}
-
-void counting_read(struct counting *counting, struct count *out)
-{
-	gather(counting, false, 1, out);
 }
 
 void counting_total(struct counting *counting, bool per_cpu, struct count *out)

@@ -39,8 +39,6 @@ MUST_CHECK struct error *counting_open(struct counting **out, const struct takt_
 MUST_CHECK struct error *counting_start(struct counting *counting);
 /* True once the program or the target has ended, or a signal said to stop. -1 waits for that. */
 bool counting_wait(struct counting *counting, int timeout_ms);
-/* The totals so far over all tasks and CPUs, one for each event. */
-void counting_read(struct counting *counting, struct count *out);
 /*
  * The counts since the last step. With `per_cpu`, which needs a target of CPUs, `out` has an entry
  * for each of counting_cpus() for the first event, then for the second, and so on.

@@ -1,8 +1,6 @@
 #include "capture/jit_follower.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -11,6 +9,8 @@
 #include "base/map.h"
 #include "binary/jit_map.h"
 #include "binary/process.h"
+#include "capture/monotonic.h"
+#include "capture/tasks.h"
 #include "perfdata/writer_records.h"
 
 enum {
@@ -81,13 +81,6 @@ struct jit_follower {
 static int64_t nanoseconds(struct timespec time)
 {
 	return time.tv_sec * NS_PER_S + time.tv_nsec;
-}
-
-static int64_t monotonic_now(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return nanoseconds(now);
 }
 
 static void note_line(struct jit_follower *follower, struct jit_name *line)
@@ -235,7 +228,7 @@ static void read_map(struct jit_follower *follower, struct jit_process *process,
 static bool is_alive(struct jit_process *process)
 {
 	if (process->is_known && (process->fd >= 0 || !process->is_sampled))
-		return kill((pid_t)process->pid, 0) == 0 || errno == EPERM;
+		return !process_is_gone((pid_t)process->pid);
 	struct process_facts facts;
 	if (!process_read_facts(process->pid, &facts))
 		return false;
@@ -291,8 +284,8 @@ static void *follow(void *argument)
 	struct jit_follower *follower = argument;
 	for (bool is_last = false; !is_last;) {
 		pthread_mutex_lock(&follower->lock);
-		int64_t until =
-			monotonic_now() + (follower->is_busy ? LOOK_EVERY_NS : CHECK_EVERY_NS);
+		int64_t until = (int64_t)monotonic_ns() +
+				(follower->is_busy ? LOOK_EVERY_NS : CHECK_EVERY_NS);
 		if (!follower->wishes.count && !follower->is_closing)
 			pthread_cond_clockwait(
 				&follower->changed, &follower->lock, CLOCK_MONOTONIC,
@@ -300,7 +293,7 @@ static void *follow(void *argument)
 		wish_list wishes = follower->wishes;
 		follower->wishes = (wish_list){ 0 };
 		is_last = follower->is_closing;
-		uint64_t now = monotonic_now() + follower->clock_offset;
+		uint64_t now = monotonic_ns() + follower->clock_offset;
 		pthread_mutex_unlock(&follower->lock);
 
 		VEC_FOR_EACH(wish, &wishes) {
@@ -325,7 +318,7 @@ struct jit_follower *jit_follower_new(struct warnings *warnings)
 {
 	struct jit_follower *follower = xcalloc(1, sizeof(*follower));
 	follower->warnings = warnings;
-	follower->clock_offset = -monotonic_now();
+	follower->clock_offset = -(int64_t)monotonic_ns();
 	return follower;
 }
 
@@ -351,7 +344,7 @@ struct jit_process *jit_follower_add(struct jit_follower *follower, uint32_t pid
 /* A record is always older than now, so the largest difference seen lately is the truest. */
 void jit_follower_set_clock(struct jit_follower *follower, uint64_t time)
 {
-	int64_t now = monotonic_now();
+	int64_t now = (int64_t)monotonic_ns();
 	pthread_mutex_lock(&follower->lock);
 	int64_t aged = follower->clock_offset - (now - follower->clock_set_at) / CLOCK_DRIFT;
 	follower->clock_offset = MAX(aged, (int64_t)time - now);

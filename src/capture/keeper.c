@@ -16,7 +16,7 @@ enum {
 };
 
 struct job {
-	struct mapped_file *file;
+	struct kept_file *file;
 	bool keep; /* or only hold */
 };
 
@@ -31,7 +31,7 @@ struct lane {
 	bool is_running, is_closing;
 };
 
-typedef VEC(struct mapped_file *) file_list;
+typedef VEC(struct kept_file *) file_list;
 
 struct keeper {
 	struct warnings *warnings;
@@ -92,7 +92,7 @@ static void lane_finish(struct lane *lane)
 	VEC_FREE(&lane->jobs);
 }
 
-static bool open_if_same(struct mapped_file *file, const char *path, time_t or_unchanged_since)
+static bool open_if_same(struct kept_file *file, const char *path, time_t or_unchanged_since)
 {
 	struct stat status;
 	struct build_id id;
@@ -109,7 +109,7 @@ static bool open_if_same(struct mapped_file *file, const char *path, time_t or_u
 	return false;
 }
 
-static bool open_mapped(const struct keeper *keeper, struct mapped_file *file)
+static bool open_mapped(const struct keeper *keeper, struct kept_file *file)
 {
 	AUTO_FREE char *in_its_root = xasprintf("/proc/%u/root%s", file->pid, file->path);
 	AUTO_FREE char *program = xasprintf("/proc/%u/exe", file->pid);
@@ -156,7 +156,7 @@ int keeper_lend(void *context, const struct binary_ref *ref)
 	       pthread_cond_timedwait(&keeper->was_opened, &keeper->held_lock, &deadline) == 0)
 		continue;
 	for (size_t i = keeper->held.count; i-- && fd < 0;) {
-		const struct mapped_file *file = keeper->held.items[i];
+		const struct kept_file *file = keeper->held.items[i];
 		if (file->fd >= 0 && file->inode == ref->inode && !strcmp(file->path, ref->path) &&
 		    (file->inode || build_id_equal(&file->id, &ref->id)))
 			fd = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
@@ -165,7 +165,7 @@ int keeper_lend(void *context, const struct binary_ref *ref)
 	return fd;
 }
 
-static void note_file_id(struct keeper *keeper, const struct mapped_file *file)
+static void note_file_id(struct keeper *keeper, const struct kept_file *file)
 {
 	struct buffer *out = &keeper->notes;
 	pthread_mutex_lock(&keeper->notes_lock);
@@ -182,7 +182,7 @@ static void note_file_id(struct keeper *keeper, const struct mapped_file *file)
 	pthread_mutex_unlock(&keeper->notes_lock);
 }
 
-static bool is_unchanged(const struct mapped_file *file)
+static bool is_unchanged(const struct kept_file *file)
 {
 	struct stat status;
 	return fstat(file->fd, &status) == 0 &&
@@ -190,7 +190,7 @@ static bool is_unchanged(const struct mapped_file *file)
 	       status.st_mtim.tv_nsec == file->modified_when_opened.tv_nsec;
 }
 
-static struct error *copy_file(struct keeper *keeper, struct mapped_file *file)
+static struct error *copy_file(struct keeper *keeper, struct kept_file *file)
 {
 	errno = 0;
 	bool is_there = (file->fd >= 0 || open_mapped(keeper, file)) && is_unchanged(file);
@@ -228,7 +228,7 @@ static struct error *copy_kernel_symbols(struct keeper *keeper)
 	return NULL;
 }
 
-static void close_file(struct mapped_file *file)
+static void close_file(struct kept_file *file)
 {
 	close_descriptor_at(&file->fd);
 	close_descriptor_at(&file->debug_fd);
@@ -268,7 +268,7 @@ struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings)
 	return keeper;
 }
 
-void keeper_hold(struct keeper *keeper, struct mapped_file *file)
+void keeper_hold(struct keeper *keeper, struct kept_file *file)
 {
 	file->fd = file->debug_fd = -1;
 	pthread_mutex_lock(&keeper->held_lock);
@@ -277,7 +277,7 @@ void keeper_hold(struct keeper *keeper, struct mapped_file *file)
 	lane_add(&keeper->opening, (struct job){ file, false });
 }
 
-void keeper_keep(struct keeper *keeper, struct mapped_file *file)
+void keeper_keep(struct keeper *keeper, struct kept_file *file)
 {
 	lane_add(&keeper->opening, (struct job){ file, true });
 }
@@ -298,8 +298,7 @@ void keeper_take_notes(struct keeper *keeper, struct buffer *out)
 
 static int compare_paths(const void *a, const void *b)
 {
-	return strcmp((*(struct mapped_file *const *)a)->path,
-		      (*(struct mapped_file *const *)b)->path);
+	return strcmp((*(struct kept_file *const *)a)->path, (*(struct kept_file *const *)b)->path);
 }
 
 void keeper_finish(struct keeper *keeper, struct buffer *build_ids)
@@ -308,9 +307,9 @@ void keeper_finish(struct keeper *keeper, struct buffer *build_ids)
 	lane_finish(&keeper->opening);
 	lane_finish(&keeper->copying);
 	VEC_SORT(&keeper->identified, compare_paths);
-	struct mapped_file **files = keeper->identified.items;
+	struct kept_file **files = keeper->identified.items;
 	for (size_t first = 0, end = 1; first < keeper->identified.count; first = end++) {
-		const struct mapped_file *file = files[first];
+		const struct kept_file *file = files[first];
 		bool is_single = !file->id.is_content_hash;
 		for (; end < keeper->identified.count && !strcmp(file->path, files[end]->path);
 		     end++)

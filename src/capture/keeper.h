@@ -19,7 +19,7 @@ enum mapped_kind {
 };
 
 /* A file, as its first MMAP2 record showed it. */
-struct mapped_file {
+struct kept_file {
 	enum mapped_kind kind;
 	const char *path;
 	struct build_id id; /* or, if its size is 0, these: */
@@ -38,18 +38,17 @@ struct mapped_file {
 };
 
 struct keeper;
+struct binary_ref;
 
-/* Files handed to the keeper must stay where they are until keeper_finish() returns. */
-NEVER_NULL /* `busy_descriptors` is the number that the events take. */
-	struct keeper *
-	keeper_new(size_t busy_descriptors, struct warnings *warnings);
-void keeper_hold(struct keeper *keeper, struct mapped_file *file);
+/* `busy_descriptors` is the number that the events take. */
+NEVER_NULL struct keeper *keeper_new(size_t busy_descriptors, struct warnings *warnings);
+/* The file must stay where it is until keeper_finish() returns. */
+void keeper_hold(struct keeper *keeper, struct kept_file *file);
 /* Once for each file, after keeper_hold(). */
-void keeper_keep(struct keeper *keeper, struct mapped_file *file);
+void keeper_keep(struct keeper *keeper, struct kept_file *file);
 /* Its notes come with the keeper's. */
 struct jit_follower *keeper_jit_follower(struct keeper *keeper);
 /* A `struct file_source` of the files that are held. Any thread may call it. */
-struct binary_ref;
 int keeper_lend(void *context, const struct binary_ref *ref);
 /* Moves the notes that are ready to the end of `out`. */
 void keeper_take_notes(struct keeper *keeper, struct buffer *out);

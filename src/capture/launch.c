@@ -6,22 +6,15 @@
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/monotonic.h"
 
 enum {
 	GRACE_MS = 1000,
 	EXIT_NOT_RUN = 127
 };
-
-uint64_t monotonic_ms(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 static struct error *take_over(struct launch *launch)
 {

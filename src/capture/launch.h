@@ -35,5 +35,3 @@ bool launch_check(struct launch *launch);
 
 /* Ends the program if it still runs, waits for it, and undoes launch_prepare(). */
 void launch_close(struct launch *launch);
-
-uint64_t monotonic_ms(void);

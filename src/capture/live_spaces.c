@@ -1,11 +1,11 @@
 #include "capture/live_spaces.h"
 
-#include <sys/mman.h>
 #include <sys/utsname.h>
 
 #include "base/map.h"
 #include "binary/unwind_rules.h"
-#include "capture/target.h"
+#include "capture/code_mapping.h"
+#include "capture/tasks.h"
 #include "timeline/mappings.h"
 
 enum {
@@ -133,31 +133,16 @@ static void sweep_out_the_past(struct live_spaces *live)
 	live->entries_after_sweep = count_entries(live);
 }
 
-static void apply_mapping(struct live_spaces *live, uint32_t pid, struct cursor in, uint16_t misc)
+static void apply_mapping(struct live_spaces *live, struct cursor in, uint16_t misc)
 {
-	/* Without a pid, the generated code of all processes is one binary. It has no tables. */
-	struct change change = { .kind = CHANGE_MAP };
-	struct mapped_file file = { 0 };
-	change.map.start = cursor_u64(&in);
-	change.map.size = cursor_u64(&in);
-	change.map.offset = cursor_u64(&in);
-	struct cursor identity = cursor_split(&in, 24);
-	uint32_t protection = cursor_u32(&in);
-	cursor_u32(&in);
-	file.path = cursor_string(&in);
-	if (in.overran || !(protection & PROT_EXEC))
+	struct code_mapping code;
+	if (!code_mapping_parse(in, misc, &code))
 		return;
-	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		file.id.size = MIN(identity.at[0], BUILD_ID_MAX);
-		memcpy(file.id.bytes, identity.at + 4, file.id.size);
-	} else {
-		file.major = cursor_u32(&identity);
-		file.minor = cursor_u32(&identity);
-		file.inode = cursor_u64(&identity);
-		file.inode_generation = cursor_u64(&identity);
-	}
-	const struct recording holder = { .files = { &file, 1, 1 } };
-	struct process *process = get_process(&live->processes, pid);
+	/* Without a pid, the generated code of all processes is one binary. It has no tables. */
+	const struct change change = { .kind = CHANGE_MAP,
+				       .map = { code.start, code.size, code.offset } };
+	const struct recording holder = { .files = { &code.file, 1, 1 } };
+	struct process *process = get_process(&live->processes, code.pid);
 	process->epoch = spaces_map(&live->spaces, process->epoch,
 				    mapping_of_change(&holder, &change, live->binaries));
 }
@@ -173,10 +158,10 @@ void live_spaces_apply(struct live_spaces *live, const uint8_t *record)
 	struct perf_event_header header = record_header(record);
 	struct cursor in = cursor_over(record + sizeof(header), header.size - sizeof(header));
 	struct processes *processes = &live->processes;
-	uint32_t pid = cursor_u32(&in);
-	uint32_t parent = cursor_u32(&in); /* in a fork */
+	uint32_t pid = load_u32(in.at);
+	uint32_t parent = load_u32(in.at + sizeof(pid)); /* in a fork */
 	if (header.type == PERF_RECORD_MMAP2) {
-		apply_mapping(live, pid, in, header.misc);
+		apply_mapping(live, in, header.misc);
 	} else if (header.type == PERF_RECORD_EXIT) {
 		get_process(processes, pid)->threads--;
 	} else if (header.type == PERF_RECORD_COMM) {

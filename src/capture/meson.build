@@ -1,4 +1,5 @@
 core_sources += files(
+  'code_mapping.c',
   'counter_open.c',
   'counter_read.c',
   'counting.c',
@@ -24,6 +25,7 @@ core_sources += files(
   'stack_samples.c',
   'synthesize.c',
   'target.c',
+  'tasks.c',
   'tracing_data.c',
   'watcher.c',
 )

@@ -1,7 +1,6 @@
 #include "capture/open.h"
 
 #include <errno.h>
-#include <stdio.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -26,11 +25,8 @@ struct perf_event_attr opener_attr_for_cpu(const struct opener *opener, struct p
 					   int cpu)
 {
 	const struct takt_pmu *pmu = kind_of_core(opener, cpu);
-	bool is_generic = attr.type == PERF_TYPE_HARDWARE || attr.type == PERF_TYPE_HW_CACHE;
-	if (pmu && attr.type == PERF_TYPE_RAW)
-		attr.type = pmu->type;
-	else if (pmu && is_generic && !(attr.config >> PERF_PMU_TYPE_SHIFT))
-		attr.config |= (uint64_t)pmu->type << PERF_PMU_TYPE_SHIFT;
+	if (pmu)
+		takt_event_address_to_core(&attr, pmu->type);
 	return attr;
 }
 
@@ -73,11 +69,6 @@ static bool drop_unknown_feature(struct perf_event_attr *attr)
 	return true;
 }
 
-static bool is_unsupported(int result)
-{
-	return result == -EINVAL || result == -EOPNOTSUPP || result == -ENOENT || result == -ENXIO;
-}
-
 static int open_as_precisely_as_possible(const struct opener *opener, struct takt_event *event,
 					 struct event_place place)
 {
@@ -85,7 +76,8 @@ static int open_as_precisely_as_possible(const struct opener *opener, struct tak
 		struct perf_event_attr tried = attr;
 		int fd = open_on_core(opener, tried, place);
 		/* Some PMUs cannot leave guests out, and others insist on it. */
-		if (is_unsupported(fd) && takt_event_needs_pmu(&attr) && !event->names_guest) {
+		if (takt_refusal_is_lack(-fd) && takt_event_needs_pmu(&attr) &&
+		    !event->names_guest) {
 			tried.exclude_guest = !tried.exclude_guest;
 			fd = open_on_core(opener, tried, place);
 		}
@@ -100,8 +92,10 @@ static int open_as_precisely_as_possible(const struct opener *opener, struct tak
 
 static void note_user_space_only(const struct opener *opener, struct takt_event *event)
 {
-	AUTO_FREE char *warning = explain_user_space_only();
-	warnings_add(opener->warnings, "%s", warning);
+	/* A clock that only counts leaves nothing out. */
+	if (takt_event_is_clock(&event->attr) && !event->attr.sample_period)
+		return;
+	warn_of_user_space_only(opener->warnings);
 	takt_event_show_modifiers(event, "u");
 }
 

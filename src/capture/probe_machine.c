@@ -61,10 +61,8 @@ void probe_counters(struct finding *out)
 	/* Whatever the kernel said, no permission would help then. */
 	if (error && !takt_core_pmus(NULL, cores)) {
 		error_free(error);
-		error = error_hint(
-			explain_open_failure(&(struct takt_event){ .name = "instructions" }, 0,
-					     ENOENT),
-			"A virtual machine gets them from its host. In QEMU: -cpu host,pmu=on");
+		error = error_new(TAKT_NO_PMU "\nA virtual machine gets them from its host. "
+					      "In QEMU: -cpu host,pmu=on");
 	}
 	if (!conclude_on_error(out, VERDICT_FAILS, error))
 		conclude(out, VERDICT_WORKS, "counted instructions");

@@ -7,19 +7,21 @@
 #include "capture/destination.h"
 #include "capture/launch.h"
 #include "capture/live_stacks.h"
+#include "capture/monotonic.h"
 #include "capture/repeats.h"
 #include "capture/stack_samples.h"
 #include "capture/synthesize.h"
+#include "capture/tasks.h"
 #include "capture/tracing_data.h"
 #include "capture/watcher.h"
+#include "lib/event_traits.h"
 #include "perfdata/writer.h"
 
 enum {
 	/* Mappings do not wake the recorder, which must see them before their files can vanish. */
 	SHORTEST_WAIT_MS = 4,
 	LONGEST_WAIT_MS = 32,
-	BUSY_WAIT_MS =
-		8, /* stack copies fill a ring quickly, and half of it is little time to spare */
+	BUSY_WAIT_MS = 8, /* stack copies fill a ring quickly */
 	MANY_TASKS = 50,
 	FEW_PERIODS = 5,
 	FLUSH_MS = 200,
@@ -307,12 +309,12 @@ static bool counts_while_running(const struct perf_event_attr *attr)
 /* Each task's clock starts anew, so on average half a period of its time gets no sample. */
 static void warn_of_short_tasks(struct recorder *recorder, uint64_t running_ns)
 {
-	const struct event first = { recorder->sampler.events.items[0].attr };
+	const struct perf_event_attr *first = &recorder->sampler.events.items[0].attr;
 	uint64_t tasks = watcher_counts(recorder->watcher)->exits;
-	if (!event_is_clock(&first) || recorder->target.kind == TARGET_CPUS || tasks < MANY_TASKS)
+	if (!takt_event_is_clock(first) || recorder->target.kind == TARGET_CPUS ||
+	    tasks < MANY_TASKS)
 		return;
-	uint64_t period =
-		first.attr.freq ? 1000000000 / first.attr.sample_freq : first.attr.sample_period;
+	uint64_t period = first->freq ? 1000000000 / first->sample_freq : first->sample_period;
 	if (running_ns / tasks / FEW_PERIODS < period)
 		warnings_add(recorder->warnings,
 			     "the samples miss part of %.0f ms of CPU time: %" PRIu64

@@ -24,9 +24,10 @@ struct error *explain_map_failure(size_t bytes, int code)
 		bytes >> 10, allowed, allowed + 2 * (bytes >> 10));
 }
 
-char *explain_user_space_only(void)
+void warn_of_user_space_only(struct warnings *warnings)
 {
-	return xasprintf("measuring user space only: kernel.perf_event_paranoid is %ld\n"
-			 "To include the kernel: sudo sysctl kernel.perf_event_paranoid=1",
-			 takt_kernel_setting("perf_event_paranoid", 2));
+	warnings_add(warnings,
+		     "measuring user space only: kernel.perf_event_paranoid is %ld\n"
+		     "To include the kernel: sudo sysctl kernel.perf_event_paranoid=1",
+		     takt_kernel_setting("perf_event_paranoid", 2));
 }

@@ -7,9 +7,9 @@
 
 #include "base/file.h"
 #include "capture/launch.h"
+#include "capture/monotonic.h"
 #include "lib/counters.h"
 #include "lib/switch_watch.h"
-#include "lib/ticks.h"
 
 enum {
 	CALIBRATION_NS = 2000000,
@@ -18,13 +18,6 @@ enum {
 	/* Out of the way of the low numbers, which scripts and servers give a meaning. */
 	HIGH_DESCRIPTOR = 100
 };
-
-static uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return timespec_ns(now);
-}
 
 /*
  * Opens the events here first, so that a refusal comes before the program runs. They stay open, or
@@ -41,7 +34,7 @@ static struct error *try_events(const struct region_options *options, struct war
 	if (takt_counters_open_encoded(set, events->items, events->count, NULL) != 0)
 		return error_new("%s", takt_last_error());
 	int way = takt_counters_way(*set);
-	if (options->no_cpu_time && warnings && way > TAKT_COUNTERS_REGISTER)
+	if (options->no_cpu_time && way > TAKT_COUNTERS_REGISTER)
 		warnings_add(warnings,
 			     "these events take a system call at each begin and end, "
 			     "despite --no-cpu-time\n%s",
@@ -128,7 +121,7 @@ struct error *region_run(const struct region_options *options, char **program,
 	struct region_reader reader = { .settings = settle(options), .visitor = visitor };
 	outcome->makes_system_calls = !options->no_cpu_time || !reader.settings.tick_scale ||
 				      (set && takt_counters_way(set) > TAKT_COUNTERS_REGISTER);
-	if (options->no_cpu_time && warnings && !reader.settings.tick_scale)
+	if (options->no_cpu_time && !reader.settings.tick_scale)
 		warnings_add(warnings, "there is no stable cycle counter, so wall time comes from "
 				       "clock_gettime(), which may be a system call here");
 	AUTO_CLOSE int fd = -1;

@@ -315,8 +315,7 @@ void sampler_disable(const struct sampler *sampler)
 	tell_leaders(sampler, PERF_EVENT_IOC_DISABLE);
 }
 
-/* A descriptor hangs up when its task and all heirs have ended. Any other can stand for the ring.
- */
+/* A descriptor hangs up when its task and all heirs have ended. Another can stand for the ring. */
 static void replace_hung_up(struct sampler *sampler, size_t ring)
 {
 	struct pollfd *entry = &sampler->polls[ring];

@@ -27,16 +27,11 @@ static uint64_t choose_frequency(uint64_t wanted, struct warnings *warnings)
 	return MIN(wanted ? wanted : DEFAULT_FREQUENCY, most);
 }
 
-static bool is_clock(const struct perf_event_attr *attr)
-{
-	return attr->type == PERF_TYPE_SOFTWARE && attr->config <= PERF_COUNT_SW_TASK_CLOCK;
-}
-
 /* A shorter period would be recorded as asked, and so understate the time. */
 static void limit_clock_rate(struct takt_event *event, struct warnings *warnings)
 {
 	struct perf_event_attr *attr = &event->attr;
-	if (!is_clock(attr))
+	if (!takt_event_is_clock(attr))
 		return;
 	uint64_t period = attr->freq ? 1000000000 / attr->sample_freq : attr->sample_period;
 	if (period >= SHORTEST_CLOCK_PERIOD_NS)
@@ -87,7 +82,7 @@ static uint64_t highest_rate(const struct perf_event_attr *attr)
 	const uint64_t ns_per_second = 1000000000;
 	if (attr->freq)
 		return attr->sample_freq;
-	return (is_clock(attr) ? 1 : 5) * ns_per_second / attr->sample_period + 1;
+	return (takt_event_is_clock(attr) ? 1 : 5) * ns_per_second / attr->sample_period + 1;
 }
 
 uint64_t sampling_stack_rate(const struct takt_events *events)
@@ -171,7 +166,9 @@ struct error *sampling_check(const struct takt_events *events)
 		if (event->samples_group)
 			return error_usage(
 				"cannot record %s: samples do not carry a group's counts\n"
-				"Without S, each member takes samples of its own.",
+				"Leave out S, and each member takes samples of its own. For the "
+				"counts,\n"
+				"use perf record: takt report reads its file.",
 				event->name);
 	}
 	return NULL;

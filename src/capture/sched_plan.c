@@ -71,7 +71,7 @@ static struct error *plan_target(struct recorder_options *options, bool has_prog
 				 struct warnings *warnings)
 {
 	const struct target_options *target = &options->target;
-	if (target->pids.count || target->tids.count) {
+	if (target_names_tasks(target)) {
 		warn_of_gaps(warnings, false,
 			     "For those, record the whole machine as root, without -p or -t.");
 		return NULL;

@@ -6,7 +6,7 @@
 
 #include "base/file.h"
 #include "binary/keep.h"
-#include "capture/target.h"
+#include "capture/tasks.h"
 #include "perfdata/writer_records.h"
 
 enum {

@@ -1,57 +1,15 @@
 #include "capture/target.h"
 
-#include <ctype.h>
-#include <dirent.h>
-#include <errno.h>
-#include <signal.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "capture/tasks.h"
 
 void target_options_free(struct target_options *options)
 {
 	VEC_FREE(&options->pids);
 	VEC_FREE(&options->tids);
 	VEC_FREE(&options->cpus);
-}
-
-static void list_numbers(const char *path, id_list *out)
-{
-	DIR *folder = opendir(path);
-	if (!folder)
-		return;
-	for (const struct dirent *entry; (entry = readdir(folder));)
-		if (isdigit((unsigned char)entry->d_name[0]))
-			VEC_PUSH(out, (uint32_t)strtoul(entry->d_name, NULL, 10));
-	closedir(folder);
-}
-
-void list_processes(id_list *out)
-{
-	list_numbers("/proc", out);
-}
-
-void list_threads(pid_t pid, id_list *out)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/task", pid);
-	list_numbers(path, out);
-}
-
-static pid_t status_field(const char *status, const char *label)
-{
-	const char *line = strstr(status, label);
-	return line ? (pid_t)strtol(line + strlen(label), NULL, 10) : 0;
-}
-
-bool read_task_status(pid_t tid, struct task_status *out)
-{
-	AUTO_FREE char *path = xasprintf("/proc/%d/status", tid);
-	AUTO(buffer_free) struct buffer status = { 0 };
-	if (!file_read(path, 1 << 20, &status))
-		return false;
-	out->pid = status_field(buffer_string(&status), "\nTgid:");
-	out->parent = status_field(buffer_string(&status), "\nPPid:");
-	return out->pid > 0;
 }
 
 static void add_task(struct target *target, pid_t pid, pid_t tid)
@@ -150,8 +108,8 @@ static struct error *resolve_cpus(const id_list *wanted, struct target *out)
 struct error *target_resolve(const struct target_options *options, pid_t program,
 			     struct target *out)
 {
-	bool names_tasks = options->pids.count || options->tids.count;
-	bool names_cpus = options->all_cpus || options->cpus.count;
+	bool names_tasks = target_names_tasks(options);
+	bool names_cpus = target_names_cpus(options);
 	*out = (struct target){ .kind = names_tasks  ? TARGET_TASKS
 					: names_cpus ? TARGET_CPUS
 						     : TARGET_PROGRAM };
@@ -179,9 +137,4 @@ void target_free(struct target *target)
 	VEC_FREE(&target->processes);
 	map_free(&target->known_tasks);
 	map_free(&target->seen_running);
-}
-
-bool process_is_gone(pid_t pid)
-{
-	return kill(pid, 0) != 0 && errno == ESRCH;
 }

@@ -13,6 +13,16 @@ struct target_options {
 	bool no_inherit;
 };
 
+static inline bool target_names_tasks(const struct target_options *options)
+{
+	return options->pids.count || options->tids.count;
+}
+
+static inline bool target_names_cpus(const struct target_options *options)
+{
+	return options->all_cpus || options->cpus.count;
+}
+
 void target_options_free(struct target_options *options);
 
 enum target_kind {
@@ -43,15 +53,3 @@ MUST_CHECK struct error *target_resolve(const struct target_options *options, pi
 /* Appends the threads and children born since the last look. True if there were any. */
 bool target_refresh(struct target *target);
 void target_free(struct target *target);
-
-/* These append to `out`. What has gone meanwhile is left out. */
-void list_processes(id_list *out);
-void list_threads(pid_t pid, id_list *out);
-
-struct task_status {
-	pid_t pid, parent;
-};
-
-bool read_task_status(pid_t tid, struct task_status *out);
-/* It has ended and been reaped. */
-bool process_is_gone(pid_t pid);

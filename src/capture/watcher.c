@@ -1,12 +1,11 @@
 #include "capture/watcher.h"
 
-#include <linux/perf_event.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 
 #include "base/cursor.h"
 #include "base/map.h"
-#include "capture/target.h"
+#include "capture/code_mapping.h"
+#include "capture/tasks.h"
 #include "perfdata/format.h"
 
 enum {
@@ -21,7 +20,7 @@ enum {
 
 struct span {
 	uint64_t start, end;
-	struct mapped_file *file; /* or, for generated code: */
+	struct kept_file *file; /* or, for generated code: */
 	struct jit_process *jit;
 };
 
@@ -50,8 +49,8 @@ struct watcher {
 	struct record_counts counts;
 	struct arena storage;
 	struct intern_table identities;
-	VEC(struct mapped_file *) files; /* the newest for each identity */
-	struct mapped_file kernel;
+	VEC(struct kept_file *) files; /* the newest for each identity */
+	struct kept_file kernel;
 	struct map process_of_pid;
 	VEC(struct process) processes;
 	size_t next_sweep_at; /* this many processes */
@@ -66,7 +65,7 @@ struct watcher *watcher_new(uint64_t sample_type, struct keeper *keeper)
 	struct watcher *watcher = xcalloc(1, sizeof(*watcher));
 	watcher->sample_type = sample_type;
 	watcher->keeper = keeper;
-	watcher->kernel = (struct mapped_file){ .kind = MAPPED_KERNEL, .fd = -1, .debug_fd = -1 };
+	watcher->kernel = (struct kept_file){ .kind = MAPPED_KERNEL, .fd = -1, .debug_fd = -1 };
 	watcher->pass = 1;
 	return watcher;
 }
@@ -80,7 +79,7 @@ static struct process *get_process(struct watcher *watcher, uint32_t pid)
 	return &watcher->processes.items[map_get(&watcher->process_of_pid, pid)];
 }
 
-static void want(struct watcher *watcher, struct mapped_file *file)
+static void want(struct watcher *watcher, struct kept_file *file)
 {
 	if (!file->is_wanted)
 		keeper_keep(watcher->keeper, file);
@@ -88,7 +87,7 @@ static void want(struct watcher *watcher, struct mapped_file *file)
 }
 
 /* Without a build id, only its time tells that a file was rewritten in place. */
-static bool was_rewritten(struct mapped_file *seen, const struct mapped_file *known)
+static bool was_rewritten(struct kept_file *seen, const struct kept_file *known)
 {
 	struct stat status;
 	if (seen->id.size || seen->kind != MAPPED_FILE || stat(seen->path, &status) != 0 ||
@@ -99,17 +98,18 @@ static bool was_rewritten(struct mapped_file *seen, const struct mapped_file *kn
 			 known->modified.tv_nsec != seen->modified.tv_nsec);
 }
 
-/* `identity` is the part of the record that holds the build id or the inode. */
-static struct mapped_file *get_file(struct watcher *watcher, struct mapped_file *seen,
-				    struct cursor identity)
+static struct kept_file *get_file(struct watcher *watcher, struct kept_file *seen,
+				  uint64_t inode_generation)
 {
+	const uint64_t inode[] = { seen->major, seen->minor, seen->inode, inode_generation };
 	AUTO(buffer_free) struct buffer key = { 0 };
-	buffer_add(&key, identity.at, cursor_left(&identity));
+	buffer_add(&key, inode, sizeof(inode));
+	buffer_add(&key, seen->id.bytes, BUILD_ID_MAX);
 	buffer_add_text(&key, seen->path);
 	uint32_t number = intern(&watcher->identities, key.data, key.size);
 	if (number == watcher->files.count)
 		VEC_PUSH(&watcher->files, NULL);
-	struct mapped_file **file = &watcher->files.items[number];
+	struct kept_file **file = &watcher->files.items[number];
 	if (was_rewritten(seen, *file) || !*file) {
 		seen->path = arena_strdup(&watcher->storage, seen->path);
 		*file = arena_copy(&watcher->storage, seen, sizeof(*seen));
@@ -118,20 +118,7 @@ static struct mapped_file *get_file(struct watcher *watcher, struct mapped_file 
 	return *file;
 }
 
-static void read_identity(struct cursor in, uint16_t misc, struct mapped_file *out)
-{
-	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		uint8_t size = cursor_u8(&in);
-		out->id.size = MIN(size, BUILD_ID_MAX);
-		memcpy(out->id.bytes, in.at + 3, out->id.size);
-	} else {
-		out->major = cursor_u32(&in);
-		out->minor = cursor_u32(&in);
-		out->inode = cursor_u64(&in);
-	}
-}
-
-static void see_generated_code(struct watcher *watcher, const struct mapped_file *seen)
+static void see_generated_code(struct watcher *watcher, const struct kept_file *seen)
 {
 	struct process *process = get_process(watcher, seen->pid);
 	if (!process->jit) {
@@ -153,20 +140,20 @@ static void see_generated_code(struct watcher *watcher, const struct mapped_file
 
 static void see_mapping(struct watcher *watcher, struct cursor in, uint16_t misc)
 {
-	struct mapped_file seen = { .pid = cursor_u32(&in) };
-	cursor_u32(&in);
-	seen.start = cursor_u64(&in);
-	seen.end = seen.start + cursor_u64(&in);
-	cursor_u64(&in);
-	struct cursor identity = cursor_split(&in, 24);
-	if (!(cursor_u32(&in) & PROT_EXEC))
+	struct code_mapping code;
+	if (!code_mapping_parse(in, misc, &code))
 		return;
-	cursor_u32(&in);
-	seen.path = cursor_string(&in);
-	seen.kind = strcmp(seen.path, "[vdso]") == 0 ? MAPPED_VDSO : MAPPED_FILE;
-	if (in.overran)
-		return;
-	read_identity(identity, misc, &seen);
+	struct kept_file seen = {
+		.kind = strcmp(code.file.path, "[vdso]") == 0 ? MAPPED_VDSO : MAPPED_FILE,
+		.path = code.file.path,
+		.id = code.file.id,
+		.major = code.file.major,
+		.minor = code.file.minor,
+		.inode = code.file.inode,
+		.pid = code.pid,
+		.start = code.start,
+		.end = code.start + code.size,
+	};
 	uint64_t after_time = watcher->sample_type & (PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
 	seen.time = load_u64(in.end - sizeof(uint64_t) * (1 + __builtin_popcountll(after_time)));
 	watcher->latest_time = MAX(watcher->latest_time, seen.time);
@@ -178,10 +165,10 @@ static void see_mapping(struct watcher *watcher, struct cursor in, uint16_t misc
 	watcher->counts.changes++;
 
 	seen.parent = get_process(watcher, seen.pid)->parent;
-	struct span span = { seen.start, seen.end, get_file(watcher, &seen, identity) };
+	struct span span = { seen.start, seen.end,
+			     get_file(watcher, &seen, code.file.inode_generation) };
 	struct process *process = get_process(watcher, seen.pid);
-	/* Spans of files that are already wanted have done their work, but for hiding a parent's.
-	 */
+	/* The span of a file that is already wanted serves only to hide a parent's. */
 	VEC_FOR_EACH(old, &process->spans) {
 		if (old->file == span.file && (old->start == span.start || old->file->is_wanted)) {
 			*old = span;

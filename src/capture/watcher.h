@@ -19,8 +19,7 @@ NEVER_NULL struct watcher *watcher_new(uint64_t sample_type, struct keeper *keep
 void watcher_expect(struct watcher *watcher, uint64_t id, uint64_t sample_type);
 /* Whole records, aligned to 8 bytes. */
 void watcher_see(struct watcher *watcher, const struct buffer *records);
-/* Call it after each pass over all rings. */
-/* Samples of the last `passes_behind` passes may be yet to come. */
+/* After each pass over all rings. Samples of the last `passes_behind` may be yet to come. */
 void watcher_end_pass(struct watcher *watcher, uint64_t passes_behind);
 const struct record_counts *watcher_counts(const struct watcher *watcher);
 /* Free the keeper first: it uses the watcher's files. */

@@ -151,7 +151,7 @@ static char *resolve(const char *name)
 	char *path = realpath(name, NULL);
 	if (path)
 		return path;
-	AUTO_FREE char *copy = xasprintf("%s", name);
+	AUTO_FREE char *copy = xstrdup(name);
 	AUTO_FREE char *folder = realpath(dirname(copy), NULL);
 	const char *slash = strrchr(name, '/');
 	return xasprintf("%s/%s", folder ? folder : copy, slash ? slash + 1 : name);

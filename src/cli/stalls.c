@@ -48,9 +48,9 @@ static struct error *write_own_events(struct buffer *out)
 	AUTO(stalls_plan_free) struct stalls_plan plan = { 0 };
 	TRY(stalls_plan(&plan, NULL));
 	if (plan.pmu_count != 1)
-		return error_usage("this machine has %s\nName a CPU with --cpu.",
-				   plan.pmu_count ? "several kinds of core"
-						  : "no hardware counters (no PMU)");
+		return error_usage("%s\nName a CPU with --cpu.",
+				   plan.pmu_count ? "this machine has several kinds of core"
+						  : TAKT_NO_PMU);
 	buffer_add_text(out, buffer_string(&plan.events));
 	return NULL;
 }
@@ -78,7 +78,7 @@ static struct error *analyse_file(const struct options *options, struct result_f
 
 static bool is_attached(const struct target_options *target)
 {
-	return target->pids.count || target->tids.count || target->all_cpus || target->cpus.count;
+	return target_names_tasks(target) || target_names_cpus(target);
 }
 
 static struct error *measure(const struct options *options, char **program,
@@ -104,7 +104,7 @@ static struct error *measure(const struct options *options, char **program,
 	/* JSON on standard error must stay JSON, and a page is read by others. */
 	bool holds_warnings = options->format == FORMAT_JSON || options->format == FORMAT_HTML;
 	for (const char *warning; holds_warnings && (warning = warnings_take(&console->warnings));)
-		VEC_PUSH(&stalls.notes, xstrdup(warning));
+		stalls_note(&stalls, "%s", warning);
 	const char *subject = is_attached(&options->target) ? NULL : program[0];
 	return write_result(file, &stalls, options->format, subject, console);
 }

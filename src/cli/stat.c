@@ -44,17 +44,13 @@ static const char *const default_events[] = {
 	"{L1-dcache-prefetches,L1-dcache-prefetch-misses}:W",
 };
 
-static bool counts_cpus(const struct options *options)
-{
-	return options->target.all_cpus || options->target.cpus.count;
-}
-
 static struct error *add_default_events(struct options *options)
 {
 	struct takt_events *events = &options->events;
 	size_t named = events->count;
 	if (!named)
-		TRY(flag_add_events(events, counts_cpus(options) ? "cpu-clock" : "task-clock"));
+		TRY(flag_add_events(events, target_names_cpus(&options->target) ? "cpu-clock"
+										: "task-clock"));
 	for (size_t i = named > 0; i <= options->detail && i < COUNT_OF(default_events); i++)
 		TRY(flag_add_events(events, default_events[i]));
 	for (size_t i = named; i < events->count; i++) {
@@ -190,10 +186,10 @@ static struct error *measure(struct session *session)
 
 static struct error *check(const struct options *options, char **program)
 {
-	if (!program[0] && !counts_cpus(options) && !options->target.pids.count &&
-	    !options->target.tids.count)
+	if (!program[0] && !target_names_cpus(&options->target) &&
+	    !target_names_tasks(&options->target))
 		return error_usage("name a command to run, a process with -p, or all CPUs with -a");
-	if (options->per_cpu && !counts_cpus(options))
+	if (options->per_cpu && !target_names_cpus(&options->target))
 		return error_usage("-A shows each CPU, and so needs -a or -C");
 	if (options->runs > 1 && !program[0])
 		return error_usage("-r repeats a command; name one");

@@ -16,6 +16,7 @@
 #include "lib/event_model.h"
 #include "lib/event_names.h"
 #include "lib/event_terms.h"
+#include "lib/refusal.h"
 #include "lib/tracefs.h"
 
 #define KIND(name) (1U << EVENT_##name)
@@ -118,7 +119,7 @@ static bool kernel_lacks(const struct loader *loader, struct perf_event_attr att
 	attr.size = sizeof(attr);
 	attr.disabled = attr.exclude_kernel = attr.exclude_hv = 1;
 	AUTO_CLOSE int fd = (int)syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0);
-	return fd < 0 && (errno == ENOENT || errno == EINVAL || errno == EOPNOTSUPP);
+	return fd < 0 && takt_refusal_is_lack(errno);
 }
 
 /* As the parser does for PMU/NAME/. False if the event needs more terms. */
@@ -137,12 +138,6 @@ static const char *pmu_name_of(const struct loader *loader, const struct takt_mo
 	return pmu ? pmu->name : NULL;
 }
 
-static bool publishes(const struct takt_pmu *pmu, const char *name)
-{
-	char text[TAKT_EVENT_NAME_SIZE];
-	return pmu && takt_pmu_read(NULL, pmu->name, "events", name, text, sizeof(text));
-}
-
 static void add_portable(struct loader *loader, const struct takt_model *model,
 			 const struct takt_pmu *pmu, struct takt_portable_name known)
 {
@@ -155,7 +150,7 @@ static void add_portable(struct loader *loader, const struct takt_model *model,
 		event.attr.type = TAKT_TYPE_UNSUPPORTED;
 	const struct takt_portable_event *row = takt_model_portable(model, known.name);
 	AUTO(buffer_free) struct buffer text = { 0 };
-	if (publishes(pmu, known.name))
+	if (pmu && takt_pmu_publishes(NULL, pmu->name, known.name))
 		buffer_format(&text, "%s, as the kernel defines them", known.description);
 	else if (*event.unsupported)
 		buffer_add_text(&text, event.unsupported);
@@ -380,8 +375,7 @@ static void add_tracepoints(struct loader *loader)
 	if (folder < 0) {
 		warnings_add(loader->warnings,
 			     "tracepoints are left out: tracefs is out of reach\n%s",
-			     geteuid() ? "Run the command with sudo."
-				       : "Mount it: mount -t tracefs nodev /sys/kernel/tracing");
+			     takt_tracefs_hint());
 		return;
 	}
 	AUTO(takt_names_free) struct takt_names systems = folders_in(folder, ".");
@@ -408,9 +402,7 @@ static void explain_gaps(const struct loader *loader)
 {
 	VEC_FOR_EACH(entry, &loader->catalog->entries) {
 		if (!loader->core_count && entry->is_unsupported && entry->kind != EVENT_SOFTWARE) {
-			warnings_add(loader->warnings,
-				     "this machine has no PMU, so it cannot count hardware events; "
-				     "virtual machines often have none");
+			warnings_add(loader->warnings, TAKT_NO_PMU);
 			return;
 		}
 	}

@@ -5,13 +5,14 @@
 #include <string.h>
 #include <strings.h>
 
+#include "lib/events.h"
+
 enum {
 	MAX_FIELDS = 16,
 	EXACT_DIGITS = 6
 };
 
 #define DIGITS "0123456789"
-#define MODIFIERS "ukhIGHpPSDWeb"
 
 static char *trim(char *text)
 {
@@ -118,7 +119,7 @@ static void split_name(char *text, struct csv_count *out)
 		text = slash + 1;
 	}
 	char *colon = strrchr(text, ':');
-	if (colon && !colon[1 + strspn(colon + 1, MODIFIERS "UK")]) {
+	if (colon && !colon[1 + strspn(colon + 1, TAKT_MODIFIERS "UK")]) {
 		*colon = '\0';
 		out->modifiers = colon + 1;
 	}

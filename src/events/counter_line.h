@@ -1,5 +1,4 @@
-/* One line of `perf stat -x`: [time] [place [CPUs]] value, unit, event, [spread] running, percent.
- */
+/* A line of `perf stat -x`: [time] [place [CPUs]] value, unit, event, [spread] running, percent. */
 #pragma once
 
 #include "events/counter_csv.h"

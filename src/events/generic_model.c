@@ -50,15 +50,9 @@ static const struct takt_model by_cycles = GENERIC_MODEL(cycle_events, cycle_sta
 
 const struct takt_model *const generic_models[] = { &by_shares, &by_cycles, NULL };
 
-static bool publishes(const char *pmu, const char *event)
-{
-	char terms[256];
-	return takt_pmu_read(NULL, pmu, "events", event, terms, sizeof(terms));
-}
-
 const struct takt_model *generic_model_of(const char *pmu)
 {
-	if (!publishes(pmu, "topdown-retiring"))
+	if (!takt_pmu_publishes(NULL, pmu, "topdown-retiring"))
 		return &by_cycles;
-	return publishes(pmu, "slots") ? &by_slots : &by_shares;
+	return takt_pmu_publishes(NULL, pmu, "slots") ? &by_slots : &by_shares;
 }

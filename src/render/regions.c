@@ -99,7 +99,7 @@ static void add_scaled(struct buffer *out, double value)
 static char *event_title(const struct takt_event *event)
 {
 	return event->unit[0] ? xasprintf("%s (%s)", event->name, event->unit)
-			      : xasprintf("%s", event->name);
+			      : xstrdup(event->name);
 }
 
 static void write_cell(struct buffer *out, const void *context, size_t index, int column)

@@ -120,7 +120,7 @@ class Names(Posing):
     def test_no_pmu_is_said_plainly(self):
         self.pose(POWER7, {"software/type": 1})
         for event in "stalled-cycles-branch", "cpu/stalled-cycles-branch/u", "pm_cmplu_stall:u":
-            self.assertIn("has no PMU, so", self.refusal(event))
+            self.assertIn("no hardware counters (no PMU)", self.refusal(event))
 
     @needs_x86
     def test_libpfm4_in_both_spellings(self):
@@ -128,5 +128,5 @@ class Names(Posing):
         self.env["LIBPFM_FORCE_PMU"] = "skl"
         self.assertEqual(self.codes("L2_RQSTS.MIS[S]"), {"L2_RQSTS.MISS": 0x3F24})
         for name in "l2_rqsts.miss", "L2_RQSTS:MISS", "skl::L2_RQSTS:MISS:c=1", "L2_TRANS:L2_WB":
-            self.assertIn(f"counter for {name};", self.refusal(name + ":u"))
+            self.assertIn(f"cannot count {name}:", self.refusal(name + ":u"))
         self.assertIn("unknown event", self.refusal("L2_RQSTS.NOTHING"))

@@ -88,6 +88,11 @@ class Stat(Case):
         self.assertGreater(counts["page-faults"], 0)
         self.assertIsNone(self.stat("-e", "cs:u", "sleep", "0.01")["events"][0]["value"])
 
+    @unittest.skipUnless(PARANOID == 2, "needs perf_event_paranoid 2")
+    def test_a_clock_needs_no_note_on_privilege(self):
+        result = self.takt_as_user("stat", "--format", "json", "-e", "task-clock", "true")
+        self.assertEqual(json.loads(result.stderr)["notes"], [])
+
     def test_intervals_add_up(self):
         result = self.stat("-I", 5, "-e", "page-faults", *TOUCH)
         parts = [values(interval)["page-faults"] or 0 for interval in result["intervals"]]
