@@ -18,34 +18,22 @@ static int compare_functions(const void *left, const void *right)
 				    : frame_compare(a->frame, b->frame);
 }
 
-static void add_entries(struct function_choice *choice, size_t event)
-{
-	const struct event_profile *source = &choice->profile->events.items[event];
-	uint32_t *next = xcalloc(source->entries.count, sizeof(*next));
-	for (uint32_t i = 0; i < source->entries.count; i++) {
-		const struct profile_entry *entry = &source->entries.items[i];
-		size_t slot = entry->self * choice->profile->events.count + event;
-		cost_add(&choice->costs[slot], (struct cost){ entry->samples, entry->period });
-		next[i] = choice->first_entries[slot];
-		choice->first_entries[slot] = i + 1;
-	}
-	VEC_PUSH(&choice->next_entries, next);
-}
-
 void annotate_choose(struct function_choice *out, const struct profile *profile, double min_percent)
 {
 	const struct frame_table *frames = profile->replay->frames;
 	size_t events = profile->events.count;
-	size_t frame_count = frame_table_count(frames);
-	struct cost *costs = xcalloc(frame_count * events, sizeof(*costs));
-	*out = (struct function_choice){ profile, .costs = costs };
-	out->first_entries = xcalloc(frame_count * events, sizeof(*out->first_entries));
-	for (size_t event = 0; event < events; event++)
-		add_entries(out, event);
-
-	for (frame_id id = 0; id < frame_count; id++) {
+	*out = (struct function_choice){ profile };
+	entry_index_build(&out->entries, profile);
+	for (frame_id id = 0; id < out->entries.frame_count; id++) {
+		if (!entry_index_has(&out->entries, id))
+			continue;
 		struct chosen_function function = { id, frame_table_at(frames, id),
-						    &costs[id * events] };
+						    costs_new(&out->storage, profile) };
+		FOR_EACH_ENTRY_OF(ref, &out->entries, id) {
+			const struct profile_entry *entry = entry_index_at(&out->entries, ref);
+			cost_add(&function.costs[ref->event],
+				 (struct cost){ entry->samples, entry->period });
+		}
 		bool is_wanted = false;
 		for (size_t event = 0; event < events; event++) {
 			struct cost cost = function.costs[event];
@@ -64,31 +52,8 @@ void annotate_choose(struct function_choice *out, const struct profile *profile,
 void function_choice_free(struct function_choice *choice)
 {
 	VEC_FREE(&choice->functions);
-	free(choice->costs);
-	free(choice->first_entries);
-	VEC_FOR_EACH(next, &choice->next_entries)
-		free(*next);
-	VEC_FREE(&choice->next_entries);
-}
-
-/* From its own entries alone, so that annotating every function takes linear time. */
-static struct error *build_alone(struct annotation *out, const struct function_choice *choice,
-				 frame_id id, const struct annotation_options *options)
-{
-	const struct profile *whole = choice->profile;
-	struct profile part = { whole->replay };
-	for (size_t event = 0; event < whole->events.count; event++) {
-		const struct event_profile *source = &whole->events.items[event];
-		struct event_profile own = { source->event };
-		for (uint32_t at = choice->first_entries[id * whole->events.count + event]; at;
-		     at = choice->next_entries.items[event][at - 1])
-			VEC_PUSH(&own.entries, source->entries.items[at - 1]);
-		VEC_PUSH(&part.events, own);
-	}
-	struct error *error = annotation_build(out, &part, id, options);
-	out->profile = whole;
-	profile_free(&part);
-	return error;
+	arena_free(&choice->storage);
+	entry_index_free(&choice->entries);
 }
 
 struct error *annotate_function(struct annotation *out, const struct function_choice *choice,
@@ -97,7 +62,7 @@ struct error *annotate_function(struct annotation *out, const struct function_ch
 {
 	const struct binary *binary = function->frame->binary;
 	if (function->frame->has_function)
-		return build_alone(out, choice, function->id, options);
+		return annotation_build(out, &choice->entries, function->id, options);
 	if (!binary)
 		return error_new("the recording does not say what code was there");
 	if (binary_state(binary) == BINARY_MISMATCHED)

@@ -14,10 +14,8 @@ struct chosen_function {
 struct function_choice {
 	const struct profile *profile;
 	VEC(struct chosen_function) functions; /* hottest first */
-	struct cost *costs;
-	/* Chains the entries of each frame and event, by their number in the event plus one. */
-	uint32_t *first_entries;
-	VEC(uint32_t *) next_entries; /* by event */
+	struct arena storage;
+	struct entry_index entries;
 };
 
 /* Ranks the sampled functions that have at least `min_percent` of some event. */

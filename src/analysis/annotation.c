@@ -5,10 +5,15 @@
 #include "analysis/annotation_flow.h"
 #include "binary/source_text.h"
 
+struct cost *costs_new(struct arena *storage, const struct profile *profile)
+{
+	size_t size = profile->events.count * sizeof(struct cost);
+	return memset(arena_alloc(storage, size), 0, size);
+}
+
 static struct cost *new_costs(struct annotation *annotation)
 {
-	size_t size = annotation->profile->events.count * sizeof(struct cost);
-	return memset(arena_alloc(&annotation->storage, size), 0, size);
+	return costs_new(&annotation->storage, annotation->profile);
 }
 
 static void add_costs(const struct annotation *annotation, struct cost *sums,
@@ -34,25 +39,23 @@ static void list_instructions(struct annotation *annotation)
 	}
 }
 
-static struct error *place_samples(struct annotation *annotation, frame_id function)
+static struct error *place_samples(struct annotation *annotation, const struct entry_index *entries,
+				   frame_id function)
 {
 	uint64_t first_address = annotation->code.instructions.count
 					 ? annotation->code.instructions.items[0].address
 					 : 0;
-	for (size_t event = 0; event < annotation->profile->events.count; event++) {
-		VEC_FOR_EACH(entry, &annotation->profile->events.items[event].entries) {
-			if (entry->frames[0] != function)
-				continue;
-			uint64_t address =
-				entry->offset - annotation->frame->function.start + first_address;
-			uint32_t index = annotation_find_instruction(annotation, address);
-			if (index == NO_INDEX)
-				return error_new("it has samples at 0x%" PRIx64
-						 ", where its binary holds no code",
-						 address);
-			cost_add(&annotation->instructions.items[index].costs[event],
-				 (struct cost){ entry->samples, entry->period });
-		}
+	FOR_EACH_ENTRY_OF(ref, entries, function) {
+		const struct profile_entry *entry = entry_index_at(entries, ref);
+		uint64_t address =
+			entry->offset - annotation->frame->function.start + first_address;
+		uint32_t index = annotation_find_instruction(annotation, address);
+		if (index == NO_INDEX)
+			return error_new("it has samples at 0x%" PRIx64
+					 ", where its binary holds no code",
+					 address);
+		cost_add(&annotation->instructions.items[index].costs[ref->event],
+			 (struct cost){ entry->samples, entry->period });
 	}
 	return NULL;
 }
@@ -128,16 +131,17 @@ static void add_subtotals(struct annotation *annotation)
 	}
 }
 
-struct error *annotation_build(struct annotation *out, const struct profile *profile,
+struct error *annotation_build(struct annotation *out, const struct entry_index *entries,
 			       frame_id function, const struct annotation_options *options)
 {
+	const struct profile *profile = entries->profile;
 	const struct frame *frame = frame_table_at(profile->replay->frames, function);
 	*out = (struct annotation){ profile, frame };
 	if (!frame->has_function)
 		return error_new("its samples lie in no known function");
 	TRY(binary_disassemble(frame->binary, &frame->function, options->syntax, &out->code));
 	list_instructions(out);
-	TRY(place_samples(out, function));
+	TRY(place_samples(out, entries, function));
 	annotation_trace_flow(out);
 	list_lines(out);
 	if (options->with_source_text)

@@ -1,10 +1,10 @@
 /* One function's samples, by instruction, basic block, loop and source line. */
 #pragma once
 
+#include "analysis/entry_index.h"
 #include "analysis/loops.h"
 #include "binary/code.h"
 #include "binary/source.h"
-#include "profile/profile.h"
 
 struct cost {
 	uint64_t samples, period;
@@ -16,7 +16,8 @@ static inline void cost_add(struct cost *sum, struct cost more)
 	sum->period += more.period;
 }
 
-/* Each `costs` below has one for each of the profile's events. */
+/* Each `costs` below has one for each of the profile's events. These are all 0. */
+struct cost *costs_new(struct arena *storage, const struct profile *profile);
 
 struct annotated_instruction {
 	const struct instruction *code;
@@ -69,7 +70,7 @@ struct annotation_options {
 };
 
 /* The profile must be `by_offset`, and outlive the annotation. Fails if the code is not at hand. */
-MUST_CHECK struct error *annotation_build(struct annotation *out, const struct profile *profile,
+MUST_CHECK struct error *annotation_build(struct annotation *out, const struct entry_index *entries,
 					  frame_id function,
 					  const struct annotation_options *options);
 void annotation_free(struct annotation *annotation);

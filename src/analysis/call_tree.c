@@ -1,8 +1,14 @@
 #include "analysis/call_tree.h"
 
-/* Where in an entry's stack a row's chain starts. */
+/* An entry's stack, spelled out so that it can be followed in both directions. */
+struct indexed_stack {
+	size_t first; /* in the index's `frames` */
+	uint32_t depth, entry;
+};
+
+/* Where in a stack a row's chain starts. */
 struct call_start {
-	uint32_t entry, level;
+	uint32_t stack, level;
 };
 
 struct call_starts {
@@ -17,39 +23,52 @@ static uint64_t least_period(const struct call_index *index, uint64_t siblings_p
 				 index->options.min_percent);
 }
 
-/* Where the chain of an entry's own row starts. It takes in what is inlined at the sample. */
-static uint32_t own_level(const struct call_index *index, const struct profile_entry *entry)
+static struct report_stack add_stack(struct call_index *index, uint32_t entry)
 {
-	const struct report *report = index->table->report;
+	size_t first = index->frames.count;
+	struct report_stack stack = report_spell_stack(
+		index->table, &index->table->source->entries.items[entry], &index->frames);
+	VEC_PUSH(&index->stacks, (struct indexed_stack){ first, stack.depth, entry });
+	return stack;
+}
+
+/* Where the chain of an entry's own row starts. It takes in what is inlined at the sample. */
+static uint32_t own_level(const struct call_index *index, struct report_stack stack)
+{
 	if (index->options.direction == CALLS_DOWN_WITH_CALLERS)
-		return report_stack_depth(report, entry) - 1;
+		return stack.depth - 1;
 	uint32_t level = 0;
 	while ((index->options.direction == CALLS_DOWN || index->options.starts_at_row) &&
-	       frame_is_inlined(frame_table_at(report->frames, entry->frames[level])))
+	       frame_is_inlined(frame_table_at(index->table->report->frames, stack.frames[level])))
 		level++;
 	return level;
 }
 
 /* `wanted` has, for each frame, the list of this task's row for it, or NULL. */
-static void index_entry(const struct call_index *index, uint32_t number,
-			struct call_starts *const *wanted)
+static void index_entry(struct call_index *index, uint32_t entry, struct call_starts *const *wanted)
 {
-	const struct report *report = index->table->report;
-	const struct profile_entry *entry = &index->table->source->entries.items[number];
-	struct call_starts *own = wanted[report->row_frames[entry->self]];
+	const frame_id *rows = index->table->report->row_frames;
+	struct call_starts *own = wanted[rows[index->table->source->entries.items[entry].self]];
+	if (!own && !index->table->has_children)
+		return;
+	uint32_t number = (uint32_t)index->stacks.count;
+	struct report_stack stack = add_stack(index, entry);
+	bool is_wanted = own;
 	if (own)
-		VEC_PUSH(&own->list, (struct call_start){ number, own_level(index, entry) });
-	uint32_t credited = report_credited_depth(index->table, entry);
-	for (uint32_t level = 0; level < credited; level++) {
-		struct call_starts *starts = wanted[report->row_frames[entry->frames[level]]];
+		VEC_PUSH(&own->list, (struct call_start){ number, own_level(index, stack) });
+	for (uint32_t level = 0; level < stack.credited; level++) {
+		struct call_starts *starts = wanted[rows[stack.frames[level]]];
 		if (!starts)
 			continue;
+		is_wanted = true;
 		struct call_start *last = starts->list.count ? VEC_LAST(&starts->list) : NULL;
-		if (!last || last->entry != number)
+		if (!last || last->stack != number)
 			VEC_PUSH(&starts->list, (struct call_start){ number, level });
 		else if (index->options.direction != CALLS_UP)
 			last->level = MAX(last->level, level);
 	}
+	if (!is_wanted)
+		index->frames.count = index->stacks.items[--index->stacks.count].first;
 }
 
 /* Sets or clears the marks of the rows that are linked from `first`. */
@@ -99,9 +118,10 @@ void call_index_build_whole(struct call_index *out, const struct report_table *t
 	*out = (struct call_index){ table, *options, 0, 1, xcalloc(1, sizeof(*out->starts)) };
 	for (uint32_t i = 0; i < table->source->entries.count; i++) {
 		const struct profile_entry *entry = &table->source->entries.items[i];
-		if (frame_is_in(frame_table_at(table->report->frames, entry->self), dso))
-			VEC_PUSH(&out->starts->list,
-				 (struct call_start){ i, own_level(out, entry) });
+		if (!frame_is_in(frame_table_at(table->report->frames, entry->self), dso))
+			continue;
+		uint32_t level = own_level(out, add_stack(out, i));
+		VEC_PUSH(&out->starts->list, (struct call_start){ out->stacks.count - 1, level });
 	}
 }
 
@@ -110,6 +130,8 @@ void call_index_free(struct call_index *index)
 	for (size_t i = 0; i < index->row_count; i++)
 		VEC_FREE(&index->starts[i].list);
 	free(index->starts);
+	VEC_FREE(&index->stacks);
+	VEC_FREE(&index->frames);
 	*index = (struct call_index){ 0 };
 }
 
@@ -250,12 +272,13 @@ static void start_chains(struct call_scratch *scratch, const struct call_index *
 	scratch->chains.count = 0;
 	VEC_RESERVE(&scratch->moved, starts->list.count);
 	VEC_FOR_EACH(start, &starts->list) {
+		const struct indexed_stack *stack = &index->stacks.items[start->stack];
 		const struct profile_entry *entry =
-			&index->table->source->entries.items[start->entry];
-		uint32_t length = goes_up ? report_stack_depth(report, entry) - start->level
-					  : start->level + 1;
-		VEC_PUSH(&scratch->chains, (struct chain){ entry->frames + start->level,
-							   entry->samples, entry->period, length });
+			&index->table->source->entries.items[stack->entry];
+		uint32_t length = goes_up ? stack->depth - start->level : start->level + 1;
+		VEC_PUSH(&scratch->chains,
+			 (struct chain){ index->frames.items + stack->first + start->level,
+					 entry->samples, entry->period, length });
 	}
 }
 

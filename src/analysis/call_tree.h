@@ -29,6 +29,8 @@ struct call_index {
 	struct call_options options;
 	size_t first_row, row_count; /* less the rows too small for any branch */
 	struct call_starts *starts;  /* for each of those rows */
+	VEC(struct indexed_stack) stacks;
+	frame_list frames; /* of those stacks */
 };
 
 /* The table's profile must have its stacks. */

@@ -164,14 +164,14 @@ static void add_rows(const struct diff *diff, struct diff_table *table)
 		table->noise[side].missing =
 			missing_period(diff->profile[side], table->source[side]);
 		VEC_FOR_EACH(entry, &table->source[side]->entries) {
-			uint32_t function = matching->function_of[side][entry->frames[0]];
+			uint32_t function = matching->function_of[side][entry->self];
 			if (!row_of[function]) {
 				VEC_PUSH(&table->rows, (struct diff_row){ .function = function });
 				row_of[function] = table->rows.count;
 			}
 			diff_amount_add(&table->rows.items[row_of[function] - 1].amounts[side],
-					entry);
-			diff_amount_add(&table->noise[side].total, entry);
+					diff_amount_of(entry));
+			diff_amount_add(&table->noise[side].total, diff_amount_of(entry));
 		}
 	}
 }
@@ -206,6 +206,8 @@ struct error *diff_build(struct diff *out, const struct profile *before,
 			warn_of_lone_events(out, side);
 
 	matching_build(&out->matching, before->replay->frames, after->replay->frames);
+	FOR_EACH_SIDE(side)
+		entry_index_build(&out->entries[side], out->profile[side]);
 	VEC_FOR_EACH(table, &out->tables) {
 		add_rows(out, table);
 		judge(out, table);
@@ -221,6 +223,8 @@ void diff_free(struct diff *diff)
 		VEC_FREE(&table->rows);
 	VEC_FREE(&diff->tables);
 	matching_free(&diff->matching);
+	FOR_EACH_SIDE(side)
+		entry_index_free(&diff->entries[side]);
 }
 
 int64_t diff_delta(uint64_t before, uint64_t after)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/diff_noise.h"
+#include "analysis/entry_index.h"
 
 struct diff_options {
 	const char *event; /* only this one; NULL for all that both sides have */
@@ -25,6 +26,7 @@ struct diff {
 	const struct profile *profile[SIDES];
 	struct diff_options options;
 	struct matching matching;
+	struct entry_index entries[SIDES];
 	VEC(struct diff_table) tables; /* one for each event that both sides have; at least one */
 };
 

@@ -1,5 +1,7 @@
 #include "analysis/diff_digest.h"
 
+#include "base/parallel.h"
+
 /* Bytes of the page. The tables of all events share the room for rows and for nodes. */
 enum {
 	ROOM_FOR_ROWS = 1000000,
@@ -59,19 +61,17 @@ static bool admit(struct diff_digest *digest, uint32_t function, size_t *room)
 	return true;
 }
 
-static void add_table(struct diff_digest *digest, const struct diff_table *table)
+static void admit_table(struct diff_digest *digest, struct digest_table *part)
 {
-	struct digest_table part = { table };
-	size_t room = ROOM_FOR_ROWS / digest->diff->tables.count;
-	while (part.row_count < table->rows.count &&
-	       admit(digest, table->rows.items[part.row_count].function, &room))
-		part.row_count++;
-	diff_tree_build(&part.tree, digest->diff, table);
-	room += ROOM_FOR_NODES / digest->diff->tables.count;
-	while (part.node_count < part.tree.nodes.count &&
-	       admit(digest, part.tree.nodes.items[part.node_count].function, &room))
-		part.node_count++;
-	VEC_PUSH(&digest->tables, part);
+	const struct diff_table *table = part->table;
+	size_t room = ROOM_FOR_ROWS / digest->tables.count;
+	while (part->row_count < table->rows.count &&
+	       admit(digest, table->rows.items[part->row_count].function, &room))
+		part->row_count++;
+	room += ROOM_FOR_NODES / digest->tables.count;
+	while (part->node_count < part->tree.nodes.count &&
+	       admit(digest, part->tree.nodes.items[part->node_count].function, &room))
+		part->node_count++;
 }
 
 static struct error *refuse_kernel_code(void)
@@ -129,24 +129,57 @@ static bool is_worth_comparing(const struct diff_digest *digest, const struct di
 	return name && matters;
 }
 
-static void add_changed_code(struct diff_digest *digest, bool with_source)
+static void choose_changed_code(struct diff_digest *digest)
 {
 	const struct diff *diff = digest->diff;
-	size_t room = ROOM_FOR_CODE;
-	size_t tried = 0;
 	VEC_FOR_EACH(row, &diff->tables.items->rows) {
-		if (!is_worth_comparing(digest, row) ||
-		    matching_frame(&diff->matching, row->function, SIDE_AFTER)->in_kernel)
-			continue;
-		struct digest_code code = { diff->matching.functions.items[row->function].symbol };
-		code.error = compare_code(&code.result, diff, code.name);
-		if (!code.error && !take_room(&room, code_size(&code.result, with_source)))
-			code.error = error_new("the page has no room left for this function\n"
-					       "Name it with --symbol.");
-		VEC_PUSH(&digest->code, code);
-		if (++tried == MOST_COMPARED)
-			return;
+		if (digest->code.count < MOST_COMPARED && is_worth_comparing(digest, row) &&
+		    !matching_frame(&diff->matching, row->function, SIDE_AFTER)->in_kernel)
+			VEC_PUSH(&digest->code,
+				 (struct digest_code){
+					 diff->matching.functions.items[row->function].symbol,
+					 row->function });
 	}
+}
+
+static void admit_code(struct diff_digest *digest, bool with_source)
+{
+	size_t room = ROOM_FOR_CODE;
+	VEC_FOR_EACH(code, &digest->code)
+		if (!code->error && !take_room(&room, code_size(&code->result, with_source)))
+			code->error = error_new("the page has no room left for this function\n"
+						"Name it with --symbol.");
+}
+
+/* Inflating debug information can take longer than all the rest, so it starts first. */
+static void open_debug_information(const struct diff_digest *digest)
+{
+	const struct matching *matching = &digest->diff->matching;
+	VEC_FOR_EACH(code, &digest->code) {
+		for (int side = 0; side < SIDES && code->function != NO_ID; side++) {
+			const struct frame *frame = matching_frame(matching, code->function, side);
+			struct source_line line;
+			binary_find_line(frame->binary, frame->function.start, &line);
+		}
+	}
+}
+
+/* That is job 0. The trees follow, and then the functions. */
+static struct error *build_part(void *context, UNUSED unsigned worker, size_t job)
+{
+	struct diff_digest *digest = context;
+	size_t tables = digest->tables.count;
+	if (!job--) {
+		open_debug_information(digest);
+	} else if (job < tables) {
+		struct digest_table *part = &digest->tables.items[job];
+		diff_tree_build(&part->tree, digest->diff, part->table,
+				(ROOM_FOR_ROWS + ROOM_FOR_NODES) / tables / ROW_SIZE);
+	} else {
+		struct digest_code *code = &digest->code.items[job - tables];
+		code->error = compare_code(&code->result, digest->diff, code->name);
+	}
+	return NULL;
 }
 
 static void settle_source(struct diff_digest *digest, struct side_row *row, bool with_source)
@@ -164,12 +197,20 @@ struct error *diff_digest_build(struct diff_digest *out, const struct diff *diff
 				const char *symbol, bool with_source)
 {
 	*out = (struct diff_digest){ diff };
+	VEC_FOR_EACH(table, &diff->tables)
+		VEC_PUSH(&out->tables, (struct digest_table){ table });
+	if (symbol)
+		VEC_PUSH(&out->code, (struct digest_code){ symbol, NO_ID });
+	else
+		choose_changed_code(out);
+	TRY(parallel_run(1 + out->tables.count + out->code.count, build_part, NULL, out));
 	if (symbol) {
-		VEC_PUSH(&out->code, (struct digest_code){ symbol });
-		TRY(compare_code(&out->code.items->result, diff, symbol));
+		struct error *error = out->code.items->error;
+		out->code.items->error = NULL;
+		TRY(error);
 		out->code.items->name = out->code.items->result.name;
 	} else {
-		add_changed_code(out, with_source);
+		admit_code(out, with_source);
 	}
 	VEC_FOR_EACH(code, &out->code) {
 		VEC_FOR_EACH(line, &code->result.lines)
@@ -178,8 +219,8 @@ struct error *diff_digest_build(struct diff_digest *out, const struct diff *diff
 			settle_source(out, loop, with_source && !code->error);
 	}
 	out->number_of = xcalloc(diff->matching.functions.count + 1, sizeof(*out->number_of));
-	VEC_FOR_EACH(table, &diff->tables)
-		add_table(out, table);
+	VEC_FOR_EACH(part, &out->tables)
+		admit_table(out, part);
 	return NULL;
 }
 

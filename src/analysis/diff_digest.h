@@ -16,6 +16,7 @@ struct digest_function {
 
 struct digest_code {
 	const char *name;
+	uint32_t function; /* of the matching; NO_ID if the user gave the name */
 	struct side_by_side result;
 	struct error *error; /* why there is no result, or NULL */
 };

@@ -3,19 +3,9 @@
 #include "analysis/diff_names.h"
 #include "analysis/diff_namesakes.h"
 #include "analysis/grouping.h"
-#include "base/parallel.h"
 #include "binary/linkage.h"
 
 typedef VEC(struct namesake) namesake_list;
-
-/* Demangling is the costly part, and each side has its own locks. */
-static struct error *read_names(void *context, UNUSED unsigned worker, size_t side)
-{
-	const struct frame_table *frames = ((const struct matching *)context)->frames[side];
-	for (frame_id id = 0; id < frame_table_count(frames); id++)
-		frame_symbol(frame_table_at(frames, id));
-	return NULL;
-}
 
 static uint32_t *number_symbols(struct matching *matching, int side)
 {
@@ -130,9 +120,9 @@ void matching_build(struct matching *out, const struct frame_table *before,
 		    const struct frame_table *after)
 {
 	*out = (struct matching){ { before, after } };
-	error_free(parallel_run(SIDES, read_names, NULL, out));
 	uint32_t *symbols[SIDES];
 	FOR_EACH_SIDE(side) {
+		frame_table_read_names(out->frames[side]);
 		symbols[side] = number_symbols(out, side);
 		out->function_of[side] =
 			xcalloc(frame_table_count(out->frames[side]) + 1, sizeof(uint32_t));
@@ -163,10 +153,13 @@ void matching_find(const struct matching *matching, const char *name, id_list *o
 	buffer_add_text(&plain, name);
 	name_drop_clone_marks(&plain);
 	for (uint32_t function = 0; function < matching->functions.count; function++) {
-		label.size = 0;
-		matching_add_label(&label, matching, function);
-		if (strcmp(buffer_string(&label), name) == 0 ||
-		    strcmp(buffer_string(&label), buffer_string(&plain)) == 0)
+		const char *text = matching->functions.items[function].symbol;
+		if (!text && name[0] == '[') {
+			label.size = 0;
+			matching_add_label(&label, matching, function);
+			text = buffer_string(&label);
+		}
+		if (text && (strcmp(text, name) == 0 || strcmp(text, buffer_string(&plain)) == 0))
 			VEC_PUSH(out, function);
 	}
 }

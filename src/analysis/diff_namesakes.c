@@ -149,7 +149,8 @@ static bool set_origins_by_file(struct namesake_memory *memory, struct namesake 
 		bool is_paired = false;
 		for (const struct namesake *other = first; other < end; other++) {
 			bool same_file = other->origin == one->origin;
-			if (same_file && other != one && other->spelling == one->spelling &&
+			if (same_file && other != one && other->side == one->side &&
+			    other->spelling == one->spelling &&
 			    other->frame->binary == one->frame->binary)
 				return false;
 			is_paired |= same_file && other->side != one->side;

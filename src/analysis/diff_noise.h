@@ -8,11 +8,16 @@ struct diff_amount {
 	double period_squares;
 };
 
-static inline void diff_amount_add(struct diff_amount *sum, const struct profile_entry *entry)
+static inline struct diff_amount diff_amount_of(const struct profile_entry *entry)
 {
-	sum->samples += entry->samples;
-	sum->period += entry->period;
-	sum->period_squares += entry->period_squares;
+	return (struct diff_amount){ entry->samples, entry->period, entry->period_squares };
+}
+
+static inline void diff_amount_add(struct diff_amount *sum, struct diff_amount more)
+{
+	sum->samples += more.samples;
+	sum->period += more.period;
+	sum->period_squares += more.period_squares;
 }
 
 enum diff_verdict {

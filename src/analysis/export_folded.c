@@ -6,6 +6,7 @@ struct folder {
 	struct folded *out;
 	const struct profile *profile;
 	struct buffer name, text;
+	frame_list frames;
 	/* Each holds a word's number plus 1, or 0 until it is needed. */
 	uint32_t *callers, *leaves, *tasks;
 };
@@ -59,11 +60,13 @@ static void add_stack(struct folder *folder, const struct profile_entry *entry)
 		export_add_thread_name(&folder->name, task);
 		folder->tasks[entry->task] = take_word(folder, ';') + 1;
 	}
-	uint32_t length = 1 + entry->depth;
+	frame_list *frames = &folder->frames;
+	frames->count = 0;
+	uint32_t length = 1 + profile_spell_stack(folder->profile, entry, frames);
 	uint32_t *words = arena_alloc(&folder->out->storage, length * sizeof(*words));
 	words[0] = folder->tasks[entry->task] - 1;
-	for (uint32_t i = 0; i < entry->depth; i++)
-		words[length - 1 - i] = frame_word(folder, entry->frames[i], i == 0);
+	for (uint32_t i = 0; i < frames->count; i++)
+		words[length - 1 - i] = frame_word(folder, frames->items[i], i == 0);
 	VEC_PUSH(&folder->out->stacks,
 		 (struct folded_stack){ words, length, entry->samples, entry->period });
 }
@@ -120,6 +123,7 @@ void folded_build(struct folded *out, const struct profile *profile,
 		  const struct event_profile *source)
 {
 	*out = (struct folded){ 0 };
+	frame_table_read_names(profile->replay->frames);
 	size_t frames = frame_table_count(profile->replay->frames);
 	AUTO_FREE uint32_t *known = xcalloc(2 * frames + profile->tasks.count, sizeof(*known));
 	struct folder folder = { out, profile, .callers = known, known + frames,
@@ -128,6 +132,7 @@ void folded_build(struct folded *out, const struct profile *profile,
 		add_stack(&folder, entry);
 	buffer_free(&folder.name);
 	buffer_free(&folder.text);
+	VEC_FREE(&folder.frames);
 	rank_words(out);
 	merge_stacks(out);
 }

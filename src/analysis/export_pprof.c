@@ -1,6 +1,6 @@
 #include "analysis/export_pprof.h"
 
-#include "base/map.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "binary/identity.h"
 #include "binary/source.h"
@@ -16,15 +16,25 @@ struct usage {
 	uint64_t samples;
 };
 
+/* What a location is made from. */
+struct site {
+	frame_id frame;
+	uint64_t offset;
+};
+
 struct builder {
 	struct pprof *out;
 	const struct frame_table *frames;
 	bool with_inlines;
-	uint32_t *mapping_ids; /* by binary */
-	struct map texts;      /* from pointers that last */
-	struct map named;      /* from frame_key() to an index into `names` */
+	VEC(struct site) sites;
+	struct map site_by_offset, site_by_function;
+	VEC(struct usage) usages;  /* by binary, until they are ranked */
+	uint32_t *mapping_ids;	   /* by binary */
+	uint32_t *plain_functions; /* by frame: its id as a function without a file, or 0 */
+	struct map texts;	   /* from pointers that last */
+	struct map named;	   /* from frame_key() to an index into `names` */
 	VEC(struct pprof_function) names;
-	struct buffer name, printable, location;
+	struct buffer name, printable;
 };
 
 /* Takes the text in `name`. Protocol buffers allow only valid UTF-8. */
@@ -71,39 +81,79 @@ static void add_mapping(struct builder *builder, const struct binary *binary)
 	builder->mapping_ids[binary_index(binary)] = builder->out->mappings.count;
 }
 
-/* The busiest comes first, because pprof names the profile after it. Marks the frames in use. */
+/* The busiest comes first, because pprof names the profile after it. */
 static void add_mappings(struct builder *builder)
 {
-	struct pprof *out = builder->out;
-	const struct binary_set *binaries = out->profile->replay->binaries;
-	VEC(struct usage) usages = { 0 };
-	for (size_t i = 0; i < binary_set_count(binaries); i++)
-		VEC_PUSH(&usages, (struct usage){ binary_set_at(binaries, i) });
-	size_t count = frame_table_count(builder->frames);
-	AUTO_FREE uint64_t *samples = xcalloc(count, sizeof(*samples));
-	VEC_FOR_EACH(entry, &out->source->entries)
-		for (uint32_t i = 0; i < entry->depth; i++)
-			samples[entry->frames[i]] += entry->samples;
-	for (frame_id id = 0; id < count; id++) {
-		const struct binary *binary = frame_table_at(builder->frames, id)->binary;
-		out->frame_locations[id] = samples[id] != 0;
-		if (binary && usages.items)
-			usages.items[binary_index(binary)].samples += samples[id];
-	}
-	VEC_SORT(&usages, compare_usage);
-	VEC_FOR_EACH(usage, &usages)
+	VEC_SORT(&builder->usages, compare_usage);
+	VEC_FOR_EACH(usage, &builder->usages)
 		if (usage->samples)
 			add_mapping(builder, usage->binary);
-	VEC_FREE(&usages);
 }
 
 /* Only an offset into a file means anything elsewhere, and the others may be the kernel's secret.
  */
-static bool has_address(const struct frame *frame)
+static bool has_address(const struct frame *frame, uint64_t offset)
 {
-	return frame->binary && !frame->in_kernel && !(frame->offset >> WINDOW_BITS) &&
+	return frame->binary && !frame->in_kernel && !(offset >> WINDOW_BITS) &&
 	       (binary_kind(frame->binary) == BINARY_FILE ||
 		binary_kind(frame->binary) == BINARY_VDSO);
+}
+
+/* Returns its id. Without an address or a line to tell them apart, a function has one location. */
+static uint32_t number_site(struct builder *builder, struct site site, uint64_t samples)
+{
+	const struct frame *frame = frame_table_at(builder->frames, site.frame);
+	uint32_t binary = frame->binary ? binary_index(frame->binary) : 0;
+	bool is_split = has_address(frame, site.offset) ||
+			(frame->in_kernel && frame->binary && binary_has_dwarf(frame->binary));
+	uint32_t next = (uint32_t)builder->sites.count + 1;
+	uint32_t id = is_split ? map_get_or_put(&builder->site_by_offset,
+						pair_key(binary, (uint32_t)site.offset), next)
+			       : map_get_or_put(&builder->site_by_function, frame_key(frame), next);
+	if (id == next)
+		VEC_PUSH(&builder->sites, site);
+	if (frame->binary)
+		builder->usages.items[binary].samples += samples;
+	return id;
+}
+
+static void number_sites(struct builder *builder)
+{
+	struct pprof *out = builder->out;
+	const struct stack_table *stacks = &out->profile->stacks;
+	const entry_list *entries = &out->source->entries;
+	AUTO_FREE uint64_t *samples = xcalloc_touched(stack_table_size(stacks), sizeof(*samples));
+	for (size_t i = 0; i < entries->count; i++) {
+		const struct profile_entry *entry = &entries->items[i];
+		out->leaf_locations[i] = number_site(
+			builder, (struct site){ entry->leaf, entry->offset }, entry->samples);
+		samples[entry->callers] += entry->samples;
+	}
+	for (stack_id stack = (stack_id)stack_table_size(stacks); --stack;) {
+		struct stack_node node = stack_table_at(stacks, stack);
+		samples[node.callers] += samples[stack];
+		if (samples[stack])
+			out->caller_locations[node.frame] = number_site(
+				builder,
+				(struct site){
+					node.frame,
+					frame_table_at(builder->frames, node.frame)->offset },
+				samples[stack]);
+	}
+	map_free(&builder->site_by_offset);
+	map_free(&builder->site_by_function);
+}
+
+/* While one thread numbers the sites, the others read what describing them will need. */
+static struct error *prepare(void *context, UNUSED unsigned worker, size_t job)
+{
+	struct builder *builder = context;
+	struct binary *binary = job ? builder->usages.items[job - 1].binary : NULL;
+	if (!binary)
+		number_sites(builder);
+	else if (binary_state(binary) == BINARY_READ)
+		binary_has_dwarf(binary);
+	return NULL;
 }
 
 /* Widens the mapping to hold the offset, and returns its address there. */
@@ -133,59 +183,65 @@ static struct pprof_function name_function(struct builder *builder, const struct
 	return function;
 }
 
+static uint32_t number_function(struct builder *builder, struct pprof_function function,
+				const char *file)
+{
+	function.file = file ? number_text(builder, file) : 0;
+	return intern(&builder->out->functions, &function, sizeof(function)) + 1;
+}
+
 static void add_line(struct builder *builder, struct pprof_function function,
 		     struct source_line place)
 {
-	function.file = place.file ? number_text(builder, place.file) : 0;
-	struct pprof_line line = {
-		intern(&builder->out->functions, &function, sizeof(function)) + 1, place.line
-	};
-	buffer_add(&builder->location, &line, sizeof(line));
+	VEC_PUSH(&builder->out->lines,
+		 (struct pprof_line){ number_function(builder, function, place.file), place.line });
 }
 
 /* Returns whether the source is known. */
-static bool add_lines(struct builder *builder, const struct frame *frame)
+static bool add_lines(struct builder *builder, struct site site)
 {
+	const struct frame *frame = frame_table_at(builder->frames, site.frame);
 	struct binary *binary = frame->binary;
-	struct source_line place = { 0 };
-	bool has_source = binary && binary_find_line(binary, frame->offset, &place);
-	for (const struct inline_call *call = has_source ? binary_find_inline(binary, frame->offset)
-							 : NULL;
-	     call; call = inline_call_outer(call)) {
-		if (builder->with_inlines) {
-			uint32_t name = number_text(builder, inline_call_name(binary, call));
-			add_line(builder, (struct pprof_function){ name }, place);
+	struct source_line place;
+	if (binary && binary_find_line(binary, site.offset, &place)) {
+		for (const struct inline_call *call = binary_find_inline(binary, site.offset); call;
+		     call = inline_call_outer(call)) {
+			if (builder->with_inlines) {
+				uint32_t name =
+					number_text(builder, inline_call_name(binary, call));
+				add_line(builder, (struct pprof_function){ name }, place);
+			}
+			place = inline_call_site(binary, call);
 		}
-		place = inline_call_site(binary, call);
+		add_line(builder, name_function(builder, frame), place);
+		return true;
 	}
 	/* A bare address is what a server with the debug file knows to look up. */
-	if (has_source || frame_has_name(frame) || !has_address(frame))
-		add_line(builder, name_function(builder, frame), place);
-	return has_source;
+	if (!frame_has_name(frame) && has_address(frame, site.offset))
+		return false;
+	uint32_t *function = &builder->plain_functions[site.frame];
+	if (!*function)
+		*function = number_function(builder, name_function(builder, frame), NULL);
+	VEC_PUSH(&builder->out->lines, (struct pprof_line){ *function });
+	return false;
 }
 
-static uint32_t end_location(struct builder *builder, uint32_t mapping, uint64_t address)
+static void add_location(struct builder *builder, struct site site)
 {
-	struct buffer *bytes = &builder->location;
-	struct pprof_location head = { address, mapping,
-				       (bytes->size - sizeof(head)) / sizeof(struct pprof_line) };
-	memcpy(bytes->data, &head, sizeof(head));
-	return intern(&builder->out->locations, bytes->data, bytes->size) + 1;
-}
-
-static uint32_t add_location(struct builder *builder, const struct frame *frame)
-{
-	builder->location.size = 0;
-	buffer_repeat(&builder->location, 0, sizeof(struct pprof_location));
-	bool has_source = add_lines(builder, frame);
-	if (!frame->binary)
-		return end_location(builder, 0, 0);
-	uint32_t id = builder->mapping_ids[binary_index(frame->binary)];
-	struct pprof_mapping *mapping = &builder->out->mappings.items[id - 1];
-	mapping->has_lines |= has_source;
-	mapping->has_functions |= builder->location.size > sizeof(struct pprof_location);
-	return end_location(builder, id,
-			    has_address(frame) ? place_offset(mapping, id, frame->offset) : 0);
+	struct pprof *out = builder->out;
+	const struct frame *frame = frame_table_at(builder->frames, site.frame);
+	size_t first_line = out->lines.count;
+	bool has_source = add_lines(builder, site);
+	struct pprof_location location = { .lines_end = (uint32_t)out->lines.count };
+	if (frame->binary) {
+		location.mapping = builder->mapping_ids[binary_index(frame->binary)];
+		struct pprof_mapping *mapping = &out->mappings.items[location.mapping - 1];
+		mapping->has_lines |= has_source;
+		mapping->has_functions |= out->lines.count > first_line;
+		if (has_address(frame, site.offset))
+			location.address = place_offset(mapping, location.mapping, site.offset);
+	}
+	VEC_PUSH(&out->locations, location);
 }
 
 static void add_tasks(struct builder *builder)
@@ -222,32 +278,41 @@ void pprof_build(struct pprof *out, const struct profile *profile,
 {
 	const struct replay *replay = profile->replay;
 	size_t count = frame_table_count(replay->frames);
+	size_t binaries = binary_set_count(replay->binaries);
 	*out = (struct pprof){ profile, source,
-			       .frame_locations = xcalloc(count, sizeof(*out->frame_locations)) };
-	AUTO_FREE uint32_t *ids = xcalloc(binary_set_count(replay->binaries), sizeof(*ids));
-	struct builder builder = { out, replay->frames, with_inlines, ids };
+			       .leaf_locations = xcalloc(source->entries.count, sizeof(uint32_t)),
+			       .caller_locations = xcalloc(count, sizeof(uint32_t)) };
+	AUTO_FREE uint32_t *mapping_ids = xcalloc(binaries, sizeof(*mapping_ids));
+	AUTO_FREE uint32_t *functions = xcalloc(count, sizeof(*functions));
+	struct builder builder = { out, replay->frames, with_inlines, .mapping_ids = mapping_ids,
+				   functions };
+	for (size_t i = 0; i < binaries; i++)
+		VEC_PUSH(&builder.usages, (struct usage){ binary_set_at(replay->binaries, i) });
+	error_free(parallel_run(1 + binaries, prepare, NULL, &builder));
+	frame_table_read_names(replay->frames);
 	number_text(&builder, ""); /* pprof wants it first */
 	add_units(&builder);
 	add_tasks(&builder);
 	add_mappings(&builder);
-	for (frame_id id = 0; id < count; id++)
-		if (out->frame_locations[id])
-			out->frame_locations[id] =
-				add_location(&builder, frame_table_at(replay->frames, id));
+	VEC_FOR_EACH(site, &builder.sites)
+		add_location(&builder, *site);
+	VEC_FREE(&builder.sites);
+	VEC_FREE(&builder.usages);
 	map_free(&builder.texts);
 	map_free(&builder.named);
 	VEC_FREE(&builder.names);
 	buffer_free(&builder.name);
 	buffer_free(&builder.printable);
-	buffer_free(&builder.location);
 }
 
 void pprof_free(struct pprof *pprof)
 {
 	intern_free(&pprof->strings);
 	intern_free(&pprof->functions);
-	intern_free(&pprof->locations);
+	VEC_FREE(&pprof->locations);
+	VEC_FREE(&pprof->lines);
 	VEC_FREE(&pprof->mappings);
-	free(pprof->frame_locations);
+	free(pprof->leaf_locations);
+	free(pprof->caller_locations);
 	free(pprof->thread_names);
 }

@@ -19,8 +19,8 @@ struct pprof_line {
 
 struct pprof_location {
 	uint64_t address;
-	uint32_t mapping, line_count;
-	struct pprof_line lines[]; /* the innermost inlined function first */
+	uint32_t mapping;
+	uint32_t lines_end; /* its `lines` follow those of the location before it */
 };
 
 struct pprof_unit {
@@ -32,17 +32,19 @@ struct pprof {
 	const struct event_profile *source; /* its entries are the samples */
 	struct intern_table strings;
 	struct intern_table functions; /* of struct pprof_function */
-	struct intern_table locations; /* of struct pprof_location, not aligned */
+	VEC(struct pprof_location) locations;
+	VEC(struct pprof_line) lines; /* for each location, the innermost inlined function first */
 	VEC(struct pprof_mapping) mappings;
-	uint32_t *frame_locations; /* location ids, by frame */
-	uint32_t *thread_names;	   /* by task */
+	uint32_t *leaf_locations;   /* location ids, by entry */
+	uint32_t *caller_locations; /* and by frame */
+	uint32_t *thread_names;	    /* by task */
 	uint32_t thread_key, pid_key, tid_key;
 	struct pprof_unit samples, weight;
 	uint64_t period;
 	uint64_t duration_ns; /* for the caller to set */
 };
 
-/* The profile needs `by_instruction`, and not `with_inlines`: a location holds those itself. */
+/* The profile needs `by_offset` and `by_instruction`. A location holds inlined frames itself. */
 void pprof_build(struct pprof *out, const struct profile *profile,
 		 const struct event_profile *source, bool with_inlines);
 void pprof_free(struct pprof *pprof);

@@ -11,6 +11,7 @@ core_sources += files(
   'diff_namesakes.c',
   'diff_noise.c',
   'diff_tree.c',
+  'entry_index.c',
   'explore.c',
   'export.c',
   'export_folded.c',

@@ -24,15 +24,10 @@ enum {
 
 /* One of the distinct stacks of an event. */
 struct stack {
-	const struct profile_entry *entry;
-	uint32_t event, full_node, node;
+	stack_id full; /* in the builder's `tree` */
+	frame_id self;
+	uint32_t event, node;
 	uint64_t samples, period;
-};
-
-struct full_node {
-	uint32_t parent;
-	frame_id frame;
-	uint64_t samples;
 };
 
 struct usage {
@@ -48,13 +43,15 @@ struct builder {
 	struct usage *usages; /* by frame */
 	uint16_t *threads;    /* by task */
 	VEC(struct stack) stacks;
-	VEC(struct full_node) tree;
+	VEC(uint32_t) newest_stacks;	 /* for each in `tree`, counted from 1 */
+	struct stack_table tree;	 /* all stacks, as `rows` */
+	uint64_t *tree_samples;		 /* with their callees' */
 	VEC(struct overview_cell) cells; /* of all events, in order; `node` is a stack's number */
 	struct map children;
 };
 
 /* A counting sort of the event's entries, by thread and then by slice. */
-static void add_cells(struct builder *builder, uint32_t event)
+static void add_cells(struct builder *builder, uint32_t event, struct stack_copier *copier)
 {
 	const struct profile *profile = builder->out->profile;
 	const struct event_profile *source = &profile->events.items[event];
@@ -70,13 +67,18 @@ static void add_cells(struct builder *builder, uint32_t event)
 	VEC_RESERVE(&builder->cells, starts[groups]);
 	builder->cells.count = starts[groups];
 
-	AUTO(intern_free) struct intern_table seen = { 0 };
 	uint32_t first = builder->stacks.count;
 	VEC_FOR_EACH(entry, &source->entries) {
-		uint32_t number =
-			first + intern(&seen, entry->frames, entry->depth * sizeof(frame_id));
-		if (number >= builder->stacks.count)
-			VEC_PUSH(&builder->stacks, (struct stack){ entry, event });
+		stack_id full = stack_table_push(&builder->tree, stack_copy(copier, entry->callers),
+						 builder->rows[entry->leaf]);
+		while (builder->newest_stacks.count <= full)
+			VEC_PUSH(&builder->newest_stacks, 0);
+		if (builder->newest_stacks.items[full] <= first) {
+			VEC_PUSH(&builder->stacks,
+				 (struct stack){ full, builder->rows[entry->self], event });
+			builder->newest_stacks.items[full] = builder->stacks.count;
+		}
+		uint32_t number = builder->newest_stacks.items[full] - 1;
 		builder->stacks.items[number].samples += entry->samples;
 		builder->stacks.items[number].period += entry->period;
 		uint16_t thread = builder->threads[entry->task];
@@ -87,26 +89,27 @@ static void add_cells(struct builder *builder, uint32_t event)
 	}
 }
 
-static void build_full_tree(struct builder *builder)
+static void gather_stacks(struct builder *builder)
 {
-	AUTO(map_free) struct map children = { 0 };
-	VEC_PUSH(&builder->tree, (struct full_node){ 0 });
+	const struct profile *profile = builder->out->profile;
+	AUTO(stack_copier_free)
+	struct stack_copier copier =
+		stack_copier_start(&builder->tree, &profile->stacks, builder->rows);
+	for (uint32_t event = 0; event < profile->events.count; event++)
+		add_cells(builder, event, &copier);
+	stack_table_seal(&builder->tree);
+	VEC_FREE(&builder->newest_stacks);
+
+	size_t count = stack_table_size(&builder->tree);
+	uint64_t *samples = builder->tree_samples = xcalloc_touched(count, sizeof(*samples));
 	VEC_FOR_EACH(stack, &builder->stacks) {
-		uint32_t node = 0;
-		for (uint32_t level = stack->entry->depth; level--;) {
-			frame_id frame = builder->rows[stack->entry->frames[level]];
-			uint32_t child = map_get(&children, pair_key(node, frame));
-			if (child == MAP_ABSENT) {
-				child = builder->tree.count;
-				map_put(&children, pair_key(node, frame), child);
-				VEC_PUSH(&builder->tree, (struct full_node){ node, frame });
-			}
-			node = child;
-			builder->tree.items[node].samples += stack->samples;
-			builder->usages[frame].samples += stack->samples;
-		}
-		stack->full_node = node;
-		builder->usages[builder->rows[stack->entry->self]].self_samples += stack->samples;
+		samples[stack->full] += stack->samples;
+		builder->usages[stack->self].self_samples += stack->samples;
+	}
+	for (stack_id full = (stack_id)count; --full;) {
+		struct stack_node node = stack_table_at(&builder->tree, full);
+		samples[node.callers] += samples[full];
+		builder->usages[node.frame].samples += samples[full];
 	}
 }
 
@@ -187,17 +190,18 @@ static void sum_functions(struct builder *builder)
 	AUTO_FREE size_t *last_stacks = xcalloc(out->functions.count, sizeof(*last_stacks));
 	for (size_t i = 0; i < builder->stacks.count; i++) {
 		const struct stack *stack = &builder->stacks.items[i];
-		const struct profile_entry *entry = stack->entry;
+		if (!out->events.items[stack->event].merged_samples)
+			continue;
 		struct overview_sum *sums = out->events.items[stack->event].sums;
-		uint32_t self = builder->usages[builder->rows[entry->self]].function
-					?: OVERVIEW_RARE_FUNCTIONS;
+		uint32_t self = builder->usages[stack->self].function ?: OVERVIEW_RARE_FUNCTIONS;
 		sums[self].self_samples += stack->samples;
 		sums[self].self_period += stack->period;
 		if (self == OVERVIEW_RARE_FUNCTIONS)
 			sums[self].total_period += stack->period;
-		for (uint32_t level = 0; level < entry->depth; level++) {
-			uint32_t function =
-				builder->usages[builder->rows[entry->frames[level]]].function;
+		for (stack_id at = stack->full; at;) {
+			struct stack_node node = stack_table_at(&builder->tree, at);
+			uint32_t function = builder->usages[node.frame].function;
+			at = node.callers;
 			if (last_stacks[function] != i + 1) /* recursion counts once */
 				sums[function].total_period += stack->period;
 			last_stacks[function] = i + 1;
@@ -220,15 +224,15 @@ static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t func
 static uint32_t shorten_stack(struct builder *builder, const struct stack *stack,
 			      const uint32_t *kept, uint64_t least_samples)
 {
-	uint32_t node = stack->full_node;
+	uint32_t node = stack->full;
 	bool loses_self = false;
-	for (; node && !kept[node]; node = builder->tree.items[node].parent)
-		loses_self |= !frame_is_inlined(
-			frame_table_at(builder->frames, builder->tree.items[node].frame));
+	for (; node && !kept[node]; node = stack_table_at(&builder->tree, node).callers)
+		loses_self |= !frame_is_inlined(frame_table_at(
+			builder->frames, stack_table_at(&builder->tree, node).frame));
 	node = add_node(builder, kept[node], OVERVIEW_RARE_CALLS);
 	if (!loses_self)
 		return node;
-	const struct usage *self = &builder->usages[builder->rows[stack->entry->self]];
+	const struct usage *self = &builder->usages[stack->self];
 	bool is_named = self->function && self->self_samples / LEAF_FACTOR >= least_samples;
 	return add_node(builder, node, is_named ? self->function : OVERVIEW_RARE_FUNCTIONS);
 }
@@ -240,21 +244,23 @@ static void prune_tree(struct builder *builder, uint64_t least_samples)
 	builder->children = (struct map){ 0 };
 	out->nodes.count = 0;
 	VEC_PUSH(&out->nodes, (struct overview_node){ 0 });
-	AUTO_FREE uint32_t *kept = xcalloc(builder->tree.count, sizeof(*kept));
-	for (size_t i = 1; i < builder->tree.count; i++) {
-		const struct full_node *node = &builder->tree.items[i];
-		uint32_t function = builder->usages[node->frame].function;
-		if (function && node->samples >= least_samples &&
-		    (!node->parent || kept[node->parent])) {
-			kept[i] = out->nodes.count;
+	size_t count = stack_table_size(&builder->tree);
+	AUTO_FREE uint32_t *kept = xcalloc_touched(count, sizeof(*kept));
+	for (stack_id full = 1; full < count; full++) {
+		if (builder->tree_samples[full] < least_samples)
+			continue;
+		struct stack_node node = stack_table_at(&builder->tree, full);
+		uint32_t function = builder->usages[node.frame].function;
+		if (function && (!node.callers || kept[node.callers])) {
+			kept[full] = out->nodes.count;
 			VEC_PUSH(&out->nodes,
-				 (struct overview_node){ kept[node->parent], function });
+				 (struct overview_node){ kept[node.callers], function });
 		}
 	}
 	VEC_FOR_EACH(event, &out->events)
 		event->merged_samples = 0;
 	VEC_FOR_EACH(stack, &builder->stacks) {
-		stack->node = kept[stack->full_node];
+		stack->node = kept[stack->full];
 		if (stack->node)
 			continue;
 		stack->node = shorten_stack(builder, stack, kept, least_samples);
@@ -334,16 +340,15 @@ void overview_build(struct overview *out, const struct profile *profile,
 	AUTO_FREE struct usage *usages = xcalloc(frame_count + 1, sizeof(*usages));
 	AUTO_FREE uint16_t *threads = overview_group_threads(out);
 	struct builder builder = { out, frames, frame_count, rows, usages, threads };
-	for (uint32_t event = 0; event < profile->events.count; event++)
-		add_cells(&builder, event);
-	build_full_tree(&builder);
+	gather_stacks(&builder);
 	name_functions(&builder);
 	VEC_FOR_EACH(source, &profile->events)
 		start_event(out, source);
-	sum_functions(&builder);
 	fit_budget(&builder);
+	sum_functions(&builder);
 	VEC_FREE(&builder.stacks);
-	VEC_FREE(&builder.tree);
+	stack_table_free(&builder.tree);
+	free(builder.tree_samples);
 	VEC_FREE(&builder.cells);
 	map_free(&builder.children);
 }

@@ -53,7 +53,7 @@ struct overview_event {
 	const struct event_profile *source;
 	const char *name;
 	VEC(struct overview_cell) cells; /* by thread, then by slice */
-	struct overview_sum *sums;	 /* by function */
+	struct overview_sum *sums;	 /* by function; only with `merged_samples` */
 	uint64_t usual_period;		 /* that of most samples, if most have the same */
 	uint64_t merged_samples;	 /* whose stack lost frames */
 };

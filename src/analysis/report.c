@@ -4,6 +4,7 @@
 
 #include "analysis/grouping.h"
 #include "base/parallel.h"
+#include "base/rank.h"
 
 enum {
 	ROWS_PER_NAMING_JOB = 1024
@@ -47,33 +48,34 @@ struct sighting {
 	uint32_t row, entry;
 };
 
-uint32_t report_stack_depth(const struct report *report, const struct profile_entry *entry)
+struct report_stack report_spell_stack(const struct report_table *table,
+				       const struct profile_entry *entry, frame_list *out)
 {
+	const struct report *report = table->report;
+	uint32_t depth = profile_spell_stack(report->profile, entry, out);
+	const frame_id *frames = out->items + out->count - depth;
+	uint32_t real = depth - frame_table_at(report->frames, frames[depth - 1])->is_truncation;
 	uint32_t left = report->options.max_stack;
-	for (uint32_t level = 0; left && level + 1 < entry->depth - entry->is_truncated; level++)
-		if (!frame_is_inlined(frame_table_at(report->frames, entry->frames[level])) &&
-		    !--left)
-			return level + 1;
-	return entry->depth;
-}
-
-uint32_t report_credited_depth(const struct report_table *table, const struct profile_entry *entry)
-{
-	if (!table->has_children)
-		return 0;
-	return MIN(report_stack_depth(table->report, entry), entry->depth - entry->is_truncated);
+	for (uint32_t level = 0; left && level + 1 < real; level++)
+		if (!frame_is_inlined(frame_table_at(report->frames, frames[level])) && !--left)
+			depth = real = level + 1;
+	return (struct report_stack){ frames, depth, table->has_children ? real : 0 };
 }
 
 static void add_task_rows(struct report_table *table, uint32_t task, struct sighting *sightings)
 {
 	const struct report *report = table->report;
 	size_t earlier_rows = table->rows.count;
+	AUTO(frame_list_free) frame_list spelled = { 0 };
 	for (uint32_t at = table->task_starts[task]; at < table->task_starts[task + 1]; at++) {
 		const struct profile_entry entry = table->source->entries.items[table->entries[at]];
-		uint32_t depth = report_credited_depth(table, &entry);
-		for (uint32_t step = 0; step <= depth; step++) {
+		spelled.count = 0;
+		struct report_stack stack = table->has_children
+						    ? report_spell_stack(table, &entry, &spelled)
+						    : (struct report_stack){ 0 };
+		for (uint32_t step = 0; step <= stack.credited; step++) {
 			frame_id frame =
-				report->row_frames[step ? entry.frames[step - 1] : entry.self];
+				report->row_frames[step ? stack.frames[step - 1] : entry.self];
 			struct sighting *seen = &sightings[frame];
 			if (seen->entry == at + 1)
 				continue; /* recursion counts once */
@@ -110,19 +112,13 @@ static size_t drop_rows_below(struct report_table *table, uint64_t least_period)
 	return before - kept;
 }
 
-static int compare_periods(const void *a, const void *b)
-{
-	return COMPARE(*(const uint64_t *)b, *(const uint64_t *)a);
-}
-
 /* The total period of the row that will stand at `rank`, counted from 1. */
 static uint64_t period_at_rank(const struct report_table *table, size_t rank)
 {
 	AUTO_FREE uint64_t *periods = xcalloc(table->rows.count, sizeof(*periods));
 	for (size_t i = 0; i < table->rows.count; i++)
 		periods[i] = ranking_period(table->report, &table->rows.items[i]);
-	qsort(periods, table->rows.count, sizeof(*periods), compare_periods);
-	return periods[rank - 1];
+	return value_at_rank(periods, table->rows.count, rank);
 }
 
 static struct error *name_rows(void *context, UNUSED unsigned worker, size_t job)

@@ -90,7 +90,13 @@ uint64_t period_at_percent(uint64_t whole, double percent);
 /* An order that is the same in every run, unlike that of frame ids. */
 int frame_compare(const struct frame *a, const struct frame *b);
 
-/* How many of the entry's frames count. Only real functions use up `max_stack`. */
-uint32_t report_stack_depth(const struct report *report, const struct profile_entry *entry);
-/* How many of them have a row, which the mark of truncation has not. */
-uint32_t report_credited_depth(const struct report_table *table, const struct profile_entry *entry);
+/* The frames of an entry that count, innermost first. Only real functions use up `max_stack`. */
+struct report_stack {
+	const frame_id *frames;
+	uint32_t depth;
+	uint32_t credited; /* how many of them have a row, which the mark of truncation has not */
+};
+
+/* Appends the frames to `out`, and is valid until that grows again. */
+struct report_stack report_spell_stack(const struct report_table *table,
+				       const struct profile_entry *entry, frame_list *out);

@@ -236,7 +236,7 @@ static void add_callee_to_loops(struct builder *builder, int which, size_t index
 		struct side_row *loop = &result->loops.items[i];
 		bool holds_all = calls && calls_in[i] == calls;
 		if (holds_all) {
-			side_cost_add(&loop->cells[which].cost, callee->cost);
+			diff_amount_add(&loop->cells[which].cost, callee->cost);
 			loop->cells[which].instruction_count += callee->instruction_count;
 		}
 		bool may_hold = calls_in[i] || !calls || !is_direct;
@@ -249,7 +249,7 @@ static void add_to_row(struct side_row *row, int which, struct diff_amount cost,
 {
 	row->cells[which].is_present = true;
 	row->cells[which].instruction_count++;
-	side_cost_add(&row->cells[which].cost, cost);
+	diff_amount_add(&row->cells[which].cost, cost);
 	if (!is_comparable)
 		row->is_incomparable = true;
 }
@@ -327,7 +327,7 @@ static void judge_line(const struct side_by_side *result, struct side_row *line,
 		return;
 	int lesser = line->cells[1].cost.period < line->cells[0].cost.period;
 	struct side_row most = *line;
-	side_cost_add(&most.cells[lesser].cost, rest->cells[lesser].cost);
+	diff_amount_add(&most.cells[lesser].cost, rest->cells[lesser].cost);
 	judge(result, &most, tests);
 	if (most.verdict != VERDICT_SIGNIFICANT ||
 	    most.cells[lesser].cost.period >= most.cells[!lesser].cost.period)
@@ -391,7 +391,7 @@ static struct error *find_code(struct side_by_side *result, const struct diff *d
 		FOR_EACH_SIDE(which)
 			matching_frames(&diff->matching, *function, which, &frames[which]);
 	}
-	struct error *error = side_by_side_find_parts(result, frames, syntax);
+	struct error *error = side_by_side_find_parts(result, diff, frames, syntax);
 	VEC_FREE(&functions);
 	FOR_EACH_SIDE(which)
 		VEC_FREE(&frames[which]);

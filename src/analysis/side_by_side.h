@@ -85,10 +85,3 @@ static inline const struct side_cell *side_row_cell(const struct side_row *row)
 {
 	return &row->cells[row->cells[1].source.file != NULL];
 }
-
-static inline void side_cost_add(struct diff_amount *sum, struct diff_amount more)
-{
-	sum->samples += more.samples;
-	sum->period += more.period;
-	sum->period_squares += more.period_squares;
-}

@@ -9,10 +9,11 @@
 
 struct finder {
 	struct side_by_side *result;
+	const struct diff *diff;
 	enum code_syntax syntax;
-	struct map inlined;	     /* numbers of the names that are inlined into the function */
-	struct map part_of[SIDES];   /* by frame */
-	struct map number_of[SIDES]; /* of a frame's name */
+	struct map inlined;	   /* numbers of the names that are inlined into the function */
+	struct map part_of[SIDES]; /* by frame */
+	struct map is_copy; /* by inline call: whether it is, or lies in, a copy of the function */
 	uint32_t name;
 };
 
@@ -29,15 +30,19 @@ static const struct frame *frame_at(const struct side_code *side, frame_id id)
 	return frame_table_at(side->profile->replay->frames, id);
 }
 
-static bool is_inlined_name(struct finder *finder, int which, frame_id id)
+/* Whether the sample is of the event that is compared. */
+static bool is_compared(const struct side_code *side, const struct entry_ref *ref)
 {
-	uint32_t number = map_get(&finder->number_of[which], id);
-	if (number == MAP_ABSENT) {
-		const struct frame *frame = frame_at(&finder->result->sides[which], id);
-		number = name_number(finder->result, frame_symbol(frame));
-		map_put(&finder->number_of[which], id, number);
-	}
-	return map_get(&finder->inlined, number) != MAP_ABSENT;
+	return side->event == &side->profile->events.items[ref->event];
+}
+
+static bool is_inlined_name(const struct finder *finder, int which, frame_id id)
+{
+	const struct matching *matching = &finder->diff->matching;
+	const char *name = matching->functions.items[matching->function_of[which][id]].symbol;
+	return name && finder->inlined.count &&
+	       map_get(&finder->inlined, intern_find(&finder->result->names, name, strlen(name))) !=
+		       MAP_ABSENT;
 }
 
 static bool lies_in_copy(struct side_by_side *result, struct binary *binary,
@@ -47,6 +52,16 @@ static bool lies_in_copy(struct side_by_side *result, struct binary *binary,
 		if (name_number(result, inline_call_name(binary, call)) == name)
 			return true;
 	return false;
+}
+
+static bool is_in_copy(struct finder *finder, struct binary *binary, const struct inline_call *call)
+{
+	uint32_t known = call ? map_get(&finder->is_copy, (uintptr_t)call) : false;
+	if (known == MAP_ABSENT) {
+		known = lies_in_copy(finder->result, binary, call, finder->name);
+		map_put(&finder->is_copy, (uintptr_t)call, known);
+	}
+	return known;
 }
 
 static void note_inlined_names(struct finder *finder, const struct side_part *part,
@@ -71,15 +86,14 @@ static struct error *add_part(struct finder *finder, int which, frame_id id, enu
 		 (struct side_part){ .kind = kind, .frame = id, .symbol = frame_symbol(frame) });
 	struct side_part *part = VEC_LAST(&side->parts);
 	struct annotation_options options = { .syntax = finder->syntax, .with_source_text = true };
-	TRY(annotation_build(&part->annotation, side->profile, id, &options));
+	TRY(annotation_build(&part->annotation, &finder->diff->entries[which], id, &options));
 
 	size_t count = part->annotation.instructions.count;
 	part->is_counted = xcalloc(count, sizeof(*part->is_counted));
 	part->costs = xcalloc(count, sizeof(*part->costs));
 	for (size_t i = 0; i < count; i++) {
 		const struct annotated_instruction *at = &part->annotation.instructions.items[i];
-		if (kind == PART_COPY &&
-		    !lies_in_copy(finder->result, frame->binary, at->inlined, finder->name))
+		if (kind == PART_COPY && !is_in_copy(finder, frame->binary, at->inlined))
 			continue;
 		part->is_counted[i] = true;
 		part->instruction_count++;
@@ -99,19 +113,31 @@ static bool may_hold_copies(const struct side_code *side, const struct frame *fr
 	return binary_kind(frame->binary) == BINARY_FILE;
 }
 
+static bool has_sampled_copy(struct finder *finder, int which, frame_id id)
+{
+	const struct side_code *side = &finder->result->sides[which];
+	const struct entry_index *entries = &finder->diff->entries[which];
+	const struct frame *frame = frame_at(side, id);
+	if (!entry_index_has(entries, id) || !may_hold_copies(side, frame) ||
+	    !binary_has_dwarf(frame->binary))
+		return false;
+	FOR_EACH_ENTRY_OF(ref, entries, id) {
+		uint64_t offset = entry_index_at(entries, ref)->offset;
+		if (is_compared(side, ref) &&
+		    is_in_copy(finder, frame->binary, binary_find_inline(frame->binary, offset)))
+			return true;
+	}
+	return false;
+}
+
 static struct error *add_function(struct finder *finder, int which, const frame_list *frames)
 {
-	struct side_code *side = &finder->result->sides[which];
 	VEC_FOR_EACH(frame, frames)
 		TRY(add_part(finder, which, *frame, PART_OWN));
-	VEC_FOR_EACH(entry, &side->event->entries) {
-		const struct frame *frame = frame_at(side, entry->frames[0]);
-		if (map_get(&finder->part_of[which], entry->frames[0]) == MAP_ABSENT &&
-		    may_hold_copies(side, frame) &&
-		    lies_in_copy(finder->result, frame->binary,
-				 binary_find_inline(frame->binary, entry->offset), finder->name))
-			TRY(add_part(finder, which, entry->frames[0], PART_COPY));
-	}
+	for (frame_id id = 0; id < finder->diff->entries[which].frame_count; id++)
+		if (has_sampled_copy(finder, which, id) &&
+		    map_get(&finder->part_of[which], id) == MAP_ABSENT)
+			TRY(add_part(finder, which, id, PART_COPY));
 	return NULL;
 }
 
@@ -194,62 +220,72 @@ static enum origin trace(struct tracer *tracer, const struct profile_entry *entr
 {
 	struct finder *finder = tracer->finder;
 	const struct side_code *side = &finder->result->sides[tracer->which];
-	uint32_t up = 1;
-	for (; up < entry->depth; up++) {
-		uint32_t part = map_get(&finder->part_of[tracer->which], entry->frames[up]);
+	frame_id callee = entry->self;
+	stack_id callers = entry->callers;
+	struct stack_node caller = { 0 };
+	for (; callers; callee = caller.frame, callers = caller.callers) {
+		caller = stack_table_at(&side->profile->stacks, callers);
+		uint32_t part = map_get(&finder->part_of[tracer->which], caller.frame);
 		if (part != MAP_ABSENT && side->parts.items[part].kind == PART_OWN)
 			return ORIGIN_FUNCTION;
 		if (part != MAP_ABSENT && side->parts.items[part].kind == PART_COPY) {
-			unsigned ways = known_ways_in(tracer, part, entry->frames[up - 1]);
+			unsigned ways = known_ways_in(tracer, part, callee);
 			if (ways & BY_CALL)
 				return ways & FROM_OUTSIDE ? ORIGIN_UNKNOWN : ORIGIN_FUNCTION;
 			break;
 		}
-		if (!is_inlined_name(finder, tracer->which, entry->frames[up]))
+		if (!is_inlined_name(finder, tracer->which, caller.frame))
 			break;
 	}
-	bool has_caller = up < entry->depth &&
-			  is_seen_to_call(tracer, entry->frames[up], entry->frames[up - 1]);
+	bool has_caller = callers && is_seen_to_call(tracer, caller.frame, callee);
 	unsigned hidden = has_caller ? BY_JUMP : BY_JUMP | BY_CALL;
 	for (uint32_t part = 0; part < side->parts.count; part++)
-		if (known_ways_in(tracer, part, entry->frames[up - 1]) & hidden)
+		if (known_ways_in(tracer, part, callee) & hidden)
 			return ORIGIN_UNKNOWN;
 	return ORIGIN_OTHER;
+}
+
+static bool may_come_from_function(struct tracer *tracer, frame_id callee)
+{
+	const struct entry_index *entries = &tracer->finder->diff->entries[tracer->which];
+	FOR_EACH_ENTRY_OF(ref, entries, callee)
+		if (is_compared(&tracer->finder->result->sides[tracer->which], ref) &&
+		    trace(tracer, entry_index_at(entries, ref)) != ORIGIN_OTHER)
+			return true;
+	return false;
 }
 
 static struct error *add_callees(struct tracer *tracer)
 {
 	struct finder *finder = tracer->finder;
-	VEC_FOR_EACH(entry, &finder->result->sides[tracer->which].event->entries) {
-		frame_id leaf = entry->frames[0];
-		if (map_get(&finder->part_of[tracer->which], leaf) == MAP_ABSENT &&
-		    is_inlined_name(finder, tracer->which, leaf) &&
-		    trace(tracer, entry) != ORIGIN_OTHER)
-			TRY(add_part(finder, tracer->which, leaf, PART_CALLEE));
-	}
+	const struct entry_index *entries = &finder->diff->entries[tracer->which];
+	for (frame_id id = 0; finder->inlined.count && id < entries->frame_count; id++)
+		if (is_inlined_name(finder, tracer->which, id) &&
+		    map_get(&finder->part_of[tracer->which], id) == MAP_ABSENT &&
+		    may_come_from_function(tracer, id))
+			TRY(add_part(finder, tracer->which, id, PART_CALLEE));
 	return NULL;
 }
 
-static void add_samples(struct tracer *tracer)
+static void add_samples(struct tracer *tracer, struct side_part *part)
 {
-	struct side_code *side = &tracer->finder->result->sides[tracer->which];
-	VEC_FOR_EACH(entry, &side->event->entries) {
-		uint32_t index = map_get(&tracer->finder->part_of[tracer->which], entry->frames[0]);
-		if (index == MAP_ABSENT || !side->parts.items[index].instruction_count)
+	const struct entry_index *entries = &tracer->finder->diff->entries[tracer->which];
+	const struct annotation *code = &part->annotation;
+	FOR_EACH_ENTRY_OF(ref, entries, part->frame) {
+		if (!part->instruction_count ||
+		    !is_compared(&tracer->finder->result->sides[tracer->which], ref))
 			continue;
-		struct side_part *part = &side->parts.items[index];
-		struct diff_amount cost = { entry->samples, entry->period, entry->period_squares };
-		const struct annotation *code = &part->annotation;
+		const struct profile_entry *entry = entry_index_at(entries, ref);
 		uint32_t at = annotation_find_instruction(
 			code, entry->offset - code->frame->function.start +
 				      code->instructions.items->code->address);
 		enum origin origin =
 			part->kind == PART_CALLEE ? trace(tracer, entry) : ORIGIN_FUNCTION;
 		if (origin == ORIGIN_UNKNOWN)
-			side_cost_add(&part->untraced, cost);
+			diff_amount_add(&part->untraced, diff_amount_of(entry));
 		if (origin == ORIGIN_FUNCTION && at != NO_INDEX && part->is_counted[at]) {
-			side_cost_add(&part->costs[at], cost);
-			side_cost_add(&part->cost, cost);
+			diff_amount_add(&part->costs[at], diff_amount_of(entry));
+			diff_amount_add(&part->cost, diff_amount_of(entry));
 		}
 	}
 }
@@ -289,24 +325,26 @@ static struct error *find_all(struct tracer tracers[SIDES], const frame_list fra
 			TRY(add_callees(&tracers[which]));
 	}
 	FOR_EACH_SIDE(which) {
-		add_samples(&tracers[which]);
+		VEC_FOR_EACH(part, &sides[which].parts)
+			add_samples(&tracers[which], part);
 		VEC_SORT(&sides[which].parts, compare_parts);
 	}
 	return NULL;
 }
 
-struct error *side_by_side_find_parts(struct side_by_side *result, const frame_list frames[SIDES],
-				      enum code_syntax syntax)
+struct error *side_by_side_find_parts(struct side_by_side *result, const struct diff *diff,
+				      const frame_list frames[SIDES], enum code_syntax syntax)
 {
 	struct finder finder = { .result = result,
+				 .diff = diff,
 				 .syntax = syntax,
 				 .name = name_number(result, result->name) };
 	struct tracer tracers[SIDES] = { { .finder = &finder }, { .finder = &finder, .which = 1 } };
 	struct error *error = find_all(tracers, frames);
 	map_free(&finder.inlined);
+	map_free(&finder.is_copy);
 	FOR_EACH_SIDE(which) {
 		map_free(&finder.part_of[which]);
-		map_free(&finder.number_of[which]);
 		map_free(&tracers[which].ways);
 		map_free(&tracers[which].calls);
 	}

@@ -5,6 +5,7 @@
 
 /* Finds the code that counts for the function in each build, and its samples. */
 MUST_CHECK struct error *side_by_side_find_parts(struct side_by_side *result,
+						 const struct diff *diff,
 						 const frame_list frames[SIDES],
 						 enum code_syntax syntax);
 /* Whether the instruction calls `callee`, or jumps to it. */

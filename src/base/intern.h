@@ -4,21 +4,17 @@
 #include <string.h>
 
 #include "base/arena.h"
+#include "base/hash_index.h"
 
 /* All zeros is empty. */
 struct intern_table {
 	VEC(const char *) keys; /* by number; `keys.count` is the number of distinct keys */
-	struct intern_slot *slots;
-	size_t mask;
+	struct hash_index index;
 	struct arena storage;
 };
 
 /* The key's number. A new key is copied, and gets the number `keys.count` had before. */
 uint32_t intern(struct intern_table *table, const void *key, size_t size);
-/* intern() in two steps. The first starts to fetch the key's slot, so do other work between them.
- */
-uint32_t intern_prepare(const struct intern_table *table, const void *key, size_t size);
-uint32_t intern_prepared(struct intern_table *table, const void *key, size_t size, uint32_t hash);
 /* The key's number, or UINT32_MAX. Threads may share a table for this while none adds to it. */
 uint32_t intern_find(const struct intern_table *table, const void *key, size_t size);
 

@@ -15,13 +15,26 @@ static void grow(struct map *map)
 	free(old.slots);
 }
 
-void map_put(struct map *map, uint64_t key, uint32_t value)
+static struct map_slot *claim_slot(struct map *map, uint64_t key)
 {
 	if (!map->slots || map->count * 3 >= map->mask * 2)
 		grow(map);
 	struct map_slot *slot = map_probe(map, key);
 	map->count += slot->value == MAP_ABSENT;
-	*slot = (struct map_slot){ key, value };
+	return slot;
+}
+
+void map_put(struct map *map, uint64_t key, uint32_t value)
+{
+	*claim_slot(map, key) = (struct map_slot){ key, value };
+}
+
+uint32_t map_get_or_put(struct map *map, uint64_t key, uint32_t value)
+{
+	struct map_slot *slot = claim_slot(map, key);
+	if (slot->value == MAP_ABSENT)
+		*slot = (struct map_slot){ key, value };
+	return slot->value;
 }
 
 void map_free(struct map *map)

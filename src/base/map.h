@@ -43,4 +43,6 @@ static inline uint32_t map_get(const struct map *map, uint64_t key)
 
 /* Adds the key or replaces its value, which must not be MAP_ABSENT. */
 void map_put(struct map *map, uint64_t key, uint32_t value);
+/* The key's value. A key that is absent is added first, with `value`. */
+uint32_t map_get_or_put(struct map *map, uint64_t key, uint32_t value);
 void map_free(struct map *map);

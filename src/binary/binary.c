@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "binary/code_image.h"
+#include "binary/elf_functions.h"
 
 enum {
 	HELD_DESCRIPTORS_MAX = 64,
@@ -25,8 +26,8 @@ static void free_binary(struct binary *binary)
 	kallsyms_free(&binary->own);
 	unwind_tables_free(binary->unwind_tables);
 	code_image_free(binary->code);
-	symbol_table_free(&binary->plt);
-	symbol_table_free(&binary->unwind_ranges);
+	symbol_table_free(&binary->plt.table);
+	symbol_table_free(&binary->unwind_ranges.table);
 	free(binary->segments.items);
 	free(binary->jit_names.items);
 	map_free(&binary->name_numbers);
@@ -43,7 +44,8 @@ void binary_set_free(struct binary_set *set)
 	if (!set)
 		return;
 	VEC_FOR_EACH(binary, &set->binaries)
-		free_binary(*binary);
+		if ((*binary)->set == set)
+			free_binary(*binary);
 	free(set->binaries.items);
 	downloads_free(set->downloads);
 	intern_free(&set->keys);
@@ -109,6 +111,17 @@ static void name_binary(struct binary *binary)
 		ref->anchor_name = arena_strdup(strings, ref->anchor_name);
 }
 
+/* Only a build id says that two recordings mean the same file. */
+static struct binary *find_read_earlier(const struct binary_set *earlier,
+					const struct binary_ref *ref, const struct buffer *key)
+{
+	uint32_t index = earlier && ref->kind == BINARY_FILE && ref->id.size
+				 ? intern_find(&earlier->keys, key->data, key->size)
+				 : UINT32_MAX;
+	struct binary *binary = index == UINT32_MAX ? NULL : earlier->binaries.items[index];
+	return binary && binary->state == BINARY_READ ? binary : NULL;
+}
+
 struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *ref)
 {
 	AUTO(buffer_free) struct buffer key = { 0 };
@@ -117,14 +130,20 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *r
 	if (index < set->binaries.count)
 		return set->binaries.items[index];
 
-	struct binary *binary = xcalloc(1, sizeof(*binary));
+	const struct binary_set *earlier = set->options.earlier;
+	struct binary *binary = find_read_earlier(earlier, ref, &key);
+	if (binary) {
+		VEC_PUSH(&set->binaries, binary);
+		return binary;
+	}
+	binary = xcalloc(1, sizeof(*binary));
 	binary->set = set;
 	binary->ref = *ref;
 	binary->ref.id.size = MIN(ref->id.size, BUILD_ID_MAX);
-	binary->index = index;
+	binary->index = index + (earlier ? earlier->binaries.count : 0);
 	binary->functions = &binary->own.table;
-	pthread_mutex_init(&binary->lock, NULL);
-	pthread_mutex_init(&binary->dwarf_lock, NULL);
+	/* Most waits are shorter than falling asleep. */
+	binary->lock = binary->dwarf_lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	name_binary(binary);
 	VEC_PUSH(&set->binaries, binary);
 	if (ref->kind == BINARY_KERNEL && !set->kernel)
@@ -231,22 +250,16 @@ enum binary_state binary_load(struct binary *binary)
 	return binary->state;
 }
 
-static void load_fallbacks(struct binary *binary)
+static const struct symbol_table *unwind_ranges_of(struct binary *binary)
 {
-	if (LIKELY(binary->has_fallbacks))
-		return;
-	pthread_mutex_lock(&binary->lock);
-	if (!binary->has_fallbacks)
-		load_file_fallbacks(binary);
-	binary->has_fallbacks = true;
-	pthread_mutex_unlock(&binary->lock);
+	return load_late_table(binary, &binary->unwind_ranges, elf_add_unwind_ranges);
 }
 
-/* Ids run through the functions, then the PLT entries, then the unwind ranges. */
+/* Ids run through the functions, then room for the most PLT entries, then the unwind ranges. */
 static bool find_in(const struct symbol_table *table, uint32_t first_id, uint64_t address,
-		    struct function *out)
+		    struct function *out, struct reach *reach)
 {
-	uint32_t id = symbol_table_find(table, address);
+	uint32_t id = symbol_table_find_with_reach(table, address, reach);
 	if (id == NO_SYMBOL)
 		return false;
 	const struct symbol *symbol = &table->symbols.items[id];
@@ -261,9 +274,9 @@ static bool find_in(const struct symbol_table *table, uint32_t first_id, uint64_
  * A symbol without a size ends where the unwind table says. Failing that, it may run on to the next
  * symbol only if every function has one.
  */
-static uint64_t size_by_unwind_table(const struct binary *binary, const struct function *function)
+static uint64_t size_by_unwind_table(struct binary *binary, const struct function *function)
 {
-	const struct symbol_table *ranges = &binary->unwind_ranges;
+	const struct symbol_table *ranges = unwind_ranges_of(binary);
 	size_t count = symbol_table_count_to(ranges, function->address);
 	if (count && ranges->symbols.items[count - 1].start == function->address)
 		return MIN(function->size, ranges->symbols.items[count - 1].size);
@@ -274,42 +287,73 @@ static uint64_t size_by_unwind_table(const struct binary *binary, const struct f
 	return function->size;
 }
 
-bool binary_find_by_address(struct binary *binary, uint64_t address, struct function *out)
+bool binary_find_by_address(struct binary *binary, uint64_t address, struct function *out,
+			    struct reach *reach)
 {
 	const struct symbol_table *functions = binary->functions;
-	bool is_found = find_in(functions, 0, address, out);
+	bool is_found = find_in(functions, 0, address, out, reach);
 	if (LIKELY(is_found && !functions->symbols.items[out->id].is_sizeless) ||
 	    (binary->ref.kind != BINARY_FILE && binary->ref.kind != BINARY_VDSO))
 		return is_found;
-	load_fallbacks(binary);
 	if (is_found) {
 		out->size = size_by_unwind_table(binary, out);
+		reach_stop_at(reach, address, out->address + out->size);
 		if (address - out->address < out->size)
 			return true;
 	}
 	uint32_t first_id = functions->symbols.count;
-	if (find_in(&binary->plt, first_id, address, out))
+	reach_stop_at(reach, address, binary->plt_start);
+	reach_stop_at(reach, address, binary->plt_end);
+	if (address >= binary->plt_start && address < binary->plt_end &&
+	    find_in(load_late_table(binary, &binary->plt, elf_add_plt_entries), first_id, address,
+		    out, reach))
 		return true;
 	is_found =
-		find_in(&binary->unwind_ranges, first_id + binary->plt.symbols.count, address, out);
+		find_in(unwind_ranges_of(binary), first_id + SYMBOL_COUNT_MAX, address, out, reach);
 	out->has_name = false;
 	return is_found;
 }
 
-bool binary_find_function(struct binary *binary, uint64_t offset, struct function *out)
+static bool find_by_offset(struct binary *binary, uint64_t offset, struct function *out,
+			   struct reach *reach)
 {
-	if (binary_load(binary) != BINARY_READ)
-		return false;
 	VEC_FOR_EACH(segment, &binary->segments) {
+		reach_stop_at(reach, offset, segment->offset);
+		reach_stop_at(reach, offset, segment->offset + segment->size);
 		if (offset - segment->offset >= segment->size)
 			continue;
 		uint64_t bias = segment->address - segment->offset;
-		if (binary_find_by_address(binary, offset + bias, out)) {
+		if (binary_find_by_address(binary, offset + bias, out, reach)) {
 			out->start = out->address - bias;
 			return true;
 		}
 	}
 	return false;
+}
+
+bool binary_find_function(struct binary *binary, uint64_t offset, struct function *out)
+{
+	return binary_load(binary) == BINARY_READ &&
+	       find_by_offset(binary, offset, out, &REACH_ANY);
+}
+
+bool binary_find_function_at(struct binary *binary, uint64_t offset, uint64_t moment,
+			     struct function *out, struct reach *reach)
+{
+	if (binary_load(binary) != BINARY_READ)
+		return false;
+	if (!binary->jit_names.count)
+		return find_by_offset(binary, offset, out, reach);
+	const struct jit_name *name = find_jit_name(binary, offset, moment, reach);
+	if (!name)
+		return find_by_offset(binary, offset, out, reach);
+	*out = (struct function){ .id = binary->functions->symbols.count +
+					(name - binary->jit_names.items),
+				  .has_name = true,
+				  .start = name->start,
+				  .size = name->size,
+				  .address = name->start };
+	return true;
 }
 
 static bool spell_name(const struct binary *binary, uint32_t id, bool demangle, struct buffer *out)
@@ -323,7 +367,9 @@ static bool spell_name(const struct binary *binary, uint32_t id, bool demangle, 
 			buffer_add_text(out, name);
 			return true;
 		}
-		table = &binary->plt;
+		if (id >= SYMBOL_COUNT_MAX)
+			return false;
+		table = &binary->plt.table;
 	}
 	if (id >= table->symbols.count)
 		return false;

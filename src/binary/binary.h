@@ -7,6 +7,7 @@
 #include "base/buffer.h"
 #include "base/build_id.h"
 #include "base/jit_name.h"
+#include "base/reach.h"
 #include "base/warnings.h"
 
 /* Each kind says what an `offset` into it means. */
@@ -51,6 +52,10 @@ struct binary_options {
 	const char *kernel_symbols_key;
 	uint32_t recording_owner; /* this user's JIT maps are trusted */
 
+	/* NULL, or a set that outlives this one and gains no binaries. What it has read is shared.
+	 */
+	const struct binary_set *earlier;
+
 	struct file_source files; /* only while recording */
 	struct warnings *warnings;
 };
@@ -73,6 +78,7 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *r
 size_t binary_set_count(const struct binary_set *set);
 struct binary *binary_set_at(const struct binary_set *set, size_t index);
 
+/* Differs within a set. Without an earlier set, it is the binary's place in its own. */
 uint32_t binary_index(const struct binary *binary);
 enum binary_kind binary_kind(const struct binary *binary);
 enum binary_state binary_state(const struct binary *binary);
@@ -94,9 +100,12 @@ struct function {
 /* Finds the function that holds `offset`. Returns false if none is known to. */
 bool binary_find_function(struct binary *binary, uint64_t offset, struct function *out);
 
-/* The same at a sample's time, which matters where generated code took the place of other code. */
+/*
+ * The same at a sample's time, which matters where generated code took the place of other code.
+ * It narrows `reach`.
+ */
 bool binary_find_function_at(struct binary *binary, uint64_t offset, uint64_t moment,
-			     struct function *out);
+			     struct function *out, struct reach *reach);
 /* Before the first look-up, and not thread-safe. Its text must outlive the set. */
 void binary_add_jit_name(struct binary *binary, const struct jit_name *name);
 

@@ -132,8 +132,18 @@ static bool is_entry(int folder, const char *name, struct stat *status)
 	       S_ISREG(status->st_mode);
 }
 
+/* Most of what is asked for is absent, and one call tells that sooner than the careful way. */
+static bool may_hold(const char *name)
+{
+	AUTO_FREE char *folder = folder_path();
+	AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+	return faccessat(AT_FDCWD, path, F_OK, AT_EACCESS) == 0 || errno != ENOENT;
+}
+
 int cache_open(const char *name)
 {
+	if (!may_hold(name))
+		return -1;
 	AUTO_CLOSE int folder = open_folder();
 	struct stat status;
 	if (folder < 0 || !is_entry(folder, name, &status))

@@ -45,7 +45,7 @@ static const char *find_name(struct listing *listing, uint64_t address, uint64_t
 {
 	struct function function = *listing->function;
 	if (address - function.address < function.size ||
-	    binary_find_by_address(listing->binary, address, &function)) {
+	    binary_find_by_address(listing->binary, address, &function, &REACH_ANY)) {
 		*offset = address - function.address;
 		return function.has_name ? binary_function_name(listing->binary, function.id)
 					 : NULL;

@@ -10,6 +10,7 @@
 
 enum {
 	WINDOW_SIZE = 32 << 10,
+	STRING_MAX = 4096,
 	NOTES_MAX = 64 << 10,
 	SECTION_MAX = 256 << 20,
 	HEADERS_MAX = 1 << 20,
@@ -268,8 +269,14 @@ bool elf_read_relocation(struct file_window *table, uint64_t index, Elf64_Rela *
 
 void elf_read_string(struct file_window *strings, uint64_t at, struct buffer *out)
 {
-	size_t size = at < strings->size ? MIN(strings->size - at, 4096) : 0;
-	const char *text = size ? window_read(strings, at, size) : NULL;
-	if (text)
-		buffer_add(out, text, strnlen(text, size));
+	/* Few names are long, and each may take a read of its own. */
+	for (size_t most = 256; at < strings->size; most *= 16) {
+		size_t size = MIN(strings->size - at, most);
+		const char *text = window_read(strings, at, size);
+		size_t length = text ? strnlen(text, size) : 0;
+		if (length < most || most == STRING_MAX) {
+			buffer_add(out, text, length);
+			return;
+		}
+	}
 }

@@ -52,29 +52,28 @@ static size_t count_up_to(const struct binary *binary, const struct jit_name *ke
 	return low;
 }
 
-bool binary_find_function_at(struct binary *binary, uint64_t offset, uint64_t moment,
-			     struct function *out)
+const struct jit_name *find_jit_name(const struct binary *binary, uint64_t offset, uint64_t moment,
+				     struct reach *reach)
 {
-	if (!binary->jit_names.count || binary_load(binary) != BINARY_READ)
-		return binary_find_function(binary, offset, out);
 	const struct jit_name *names = binary->jit_names.items;
 	const struct jit_name *best = NULL;
 	struct jit_name key = { .line = UINT32_MAX, .start = offset };
 	for (key.size = 1; key.size <= SYMBOL_SIZE_MAX; key.size *= 2) {
-		for (size_t i = count_up_to(binary, &key); i--;) {
+		size_t count = count_up_to(binary, &key);
+		if (count < binary->jit_names.count)
+			reach_stop_at(reach, offset, names[count].start);
+		for (size_t i = count; i-- && names[i].size >= key.size;) {
 			const struct jit_name *name = &names[i];
-			if (name->size < key.size || offset - name->start >= 2 * key.size)
+			if (offset - name->start >= 2 * key.size) {
+				/* It has ended by here, and so have those before it. */
+				reach_stop_at(reach, offset, name->start + 2 * key.size);
 				break;
+			}
+			reach_stop_at(reach, offset, name->start);
+			reach_stop_at(reach, offset, name->start + name->size);
 			if (offset - name->start < name->size && is_better(name, best, moment))
 				best = name;
 		}
 	}
-	if (!best)
-		return binary_find_function(binary, offset, out);
-	*out = (struct function){ .id = binary->functions->symbols.count + (best - names),
-				  .has_name = true,
-				  .start = best->start,
-				  .size = best->size,
-				  .address = best->start };
-	return true;
+	return best;
 }

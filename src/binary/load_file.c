@@ -261,6 +261,18 @@ static void add_segments(struct binary *binary, const struct elf_file *image, un
 						   segment->p_vaddr });
 }
 
+static void locate_plt(struct binary *binary, const struct elf_file *image)
+{
+	VEC_FOR_EACH(section, &image->sections) {
+		const GElf_Shdr *header = &section->header;
+		if (!elf_section_is_plt(section))
+			continue;
+		binary->plt_start =
+			binary->plt_end ? MIN(binary->plt_start, header->sh_addr) : header->sh_addr;
+		binary->plt_end = MAX(binary->plt_end, header->sh_addr + header->sh_size);
+	}
+}
+
 enum binary_state load_file(struct binary *binary)
 {
 	AUTO(elf_file_close) struct elf_file image = { 0 };
@@ -278,20 +290,26 @@ enum binary_state load_file(struct binary *binary)
 	if (!binary->segments.count)
 		add_segments(binary, &image, 0);
 	binary_read_symbols(binary, &image);
+	locate_plt(binary, &image);
 	/* So that the same build is found again, whatever happens to the path meanwhile. */
 	if (!binary->ref.id.size)
 		binary->ref.id = image.id;
 	return BINARY_READ;
 }
 
-void load_file_fallbacks(struct binary *binary)
+const struct symbol_table *load_late_table(struct binary *binary, struct late_table *late,
+					   table_reader *reader)
 {
+	if (LIKELY(late->is_read))
+		return &late->table;
+	pthread_mutex_lock(&binary->lock);
 	AUTO(elf_file_close) struct elf_file image = { 0 };
 	const char *why;
-	if (binary_open_image(binary, &image, &why) != BINARY_READ)
-		return;
-	elf_add_plt_entries(&image, binary->functions, &binary->plt);
-	symbol_table_finish(&binary->plt);
-	elf_add_unwind_ranges(&image, binary->functions, &binary->unwind_ranges);
-	symbol_table_finish(&binary->unwind_ranges);
+	if (!late->is_read && binary_open_image(binary, &image, &why) == BINARY_READ) {
+		reader(&image, binary->functions, &late->table);
+		symbol_table_finish(&late->table);
+	}
+	late->is_read = true;
+	pthread_mutex_unlock(&binary->lock);
+	return &late->table;
 }

@@ -11,6 +11,11 @@ struct segment {
 	uint64_t offset, size, address;
 };
 
+struct late_table {
+	atomic_bool is_read;
+	struct symbol_table table;
+};
+
 struct binary {
 	struct binary_set *set;
 	struct binary_ref ref;
@@ -25,9 +30,9 @@ struct binary {
 	bool is_stripped;		      /* the table lacks some functions */
 	VEC(struct jit_name) jit_names;	      /* from the recording; their ids follow the table's */
 
-	/* Read at the first address that `functions` cannot answer for. */
-	atomic_bool has_fallbacks;
-	struct symbol_table plt, unwind_ranges;
+	/* Each is read at the first address that needs it, which `functions` cannot answer for. */
+	struct late_table plt, unwind_ranges;
+	uint64_t plt_start, plt_end; /* around all its sections */
 
 	/* Under the lock. */
 	struct map name_numbers;
@@ -73,8 +78,13 @@ enum binary_state load_file(struct binary *binary);
 enum binary_state load_kernel(struct binary *kernel);
 enum binary_state load_module(struct binary *binary);
 enum binary_state load_jit_map(struct binary *binary);
-void load_file_fallbacks(struct binary *binary);
 void sort_jit_names(struct binary *binary);
+
+typedef void table_reader(const struct elf_file *file, const struct symbol_table *functions,
+			  struct symbol_table *out);
+/* Fills the table from the binary's file, unless that was done. */
+const struct symbol_table *load_late_table(struct binary *binary, struct late_table *late,
+					   table_reader *reader);
 
 /* Whether `ref.pid` is still the process that was recorded. */
 bool binary_process_lives(const struct binary *binary, struct process_facts *out);
@@ -100,7 +110,11 @@ void unwind_tables_free(struct unwind_tables *tables);
 void binary_read_symbols(struct binary *binary, const struct elf_file *image);
 
 /* Like binary_find_function(), by an address as objdump shows it. Does not set `start`. */
-bool binary_find_by_address(struct binary *binary, uint64_t address, struct function *out);
+bool binary_find_by_address(struct binary *binary, uint64_t address, struct function *out,
+			    struct reach *reach);
+/* The recording's name for the generated code at `offset` at that time, or NULL. */
+const struct jit_name *find_jit_name(const struct binary *binary, uint64_t offset, uint64_t moment,
+				     struct reach *reach);
 /* False unless the file has a kernel's symbols. */
 bool read_vmlinux(const struct elf_file *file, struct kallsyms *out);
 /* The image that has the recorded kernel's build id. */

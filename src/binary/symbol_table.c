@@ -203,7 +203,8 @@ size_t symbol_table_count_to(const struct symbol_table *table, uint64_t address)
 	return low;
 }
 
-static uint32_t find_resumed(const struct symbol_table *table, uint64_t address)
+static uint32_t find_resumed(const struct symbol_table *table, uint64_t address,
+			     struct reach *reach)
 {
 	size_t low = 0;
 	for (size_t high = table->resumptions.count; low < high;) {
@@ -213,18 +214,35 @@ static uint32_t find_resumed(const struct symbol_table *table, uint64_t address)
 		else
 			high = middle;
 	}
+	if (low < table->resumptions.count)
+		reach_stop_at(reach, address, table->resumptions.items[low].start);
 	if (!low)
 		return NO_SYMBOL;
-	uint32_t id = table->resumptions.items[low - 1].id;
-	return address < end_of(&table->symbols.items[id]) ? id : NO_SYMBOL;
+	struct resumption last = table->resumptions.items[low - 1];
+	uint64_t end = end_of(&table->symbols.items[last.id]);
+	reach_stop_at(reach, address, last.start);
+	reach_stop_at(reach, address, end);
+	return address < end ? last.id : NO_SYMBOL;
+}
+
+uint32_t symbol_table_find_with_reach(const struct symbol_table *table, uint64_t address,
+				      struct reach *reach)
+{
+	const struct symbol *symbols = table->symbols.items;
+	size_t count = symbol_table_count_to(table, address);
+	if (count < table->symbols.count)
+		reach_stop_at(reach, address, symbols[count].start);
+	if (!count)
+		return NO_SYMBOL;
+	const struct symbol *last = &symbols[count - 1];
+	reach_stop_at(reach, address, last->start);
+	reach_stop_at(reach, address, end_of(last));
+	return address < end_of(last) ? count - 1 : find_resumed(table, address, reach);
 }
 
 uint32_t symbol_table_find(const struct symbol_table *table, uint64_t address)
 {
-	size_t count = symbol_table_count_to(table, address);
-	if (count && address < end_of(&table->symbols.items[count - 1]))
-		return count - 1;
-	return find_resumed(table, address);
+	return symbol_table_find_with_reach(table, address, &REACH_ANY);
 }
 
 void symbol_table_read_name(const struct symbol_table *table, uint32_t name, struct buffer *out)

@@ -4,6 +4,7 @@
 #include <stdatomic.h>
 
 #include "base/buffer.h"
+#include "base/reach.h"
 
 #define NO_SYMBOL UINT32_MAX
 
@@ -74,6 +75,9 @@ void symbol_table_index(struct symbol_table *table);
 size_t symbol_table_count_to(const struct symbol_table *table, uint64_t address);
 /* The index of the innermost symbol that holds `address`, or NO_SYMBOL. */
 uint32_t symbol_table_find(const struct symbol_table *table, uint64_t address);
+/* The same, and narrows `reach`. */
+uint32_t symbol_table_find_with_reach(const struct symbol_table *table, uint64_t address,
+				      struct reach *reach);
 
 /* Appends the name at an offset, as it is spelled. */
 void symbol_table_read_name(const struct symbol_table *table, uint32_t name, struct buffer *out);

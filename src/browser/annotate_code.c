@@ -325,7 +325,7 @@ static struct error *annotate(struct annotation *out, const struct code_source *
 	frame_id id = frame_table_add(frames, &whole);
 	struct annotation_options options = { source->syntax, true };
 	if (whole.has_function)
-		return annotation_build(out, &source->profile, id, &options);
+		return annotation_build(out, &source->choice.entries, id, &options);
 	return annotate_function(out, &source->choice, &(struct chosen_function){ id, &whole },
 				 &options);
 }

@@ -19,12 +19,14 @@ void session_write_scope(const struct report_session *session, struct buffer *ou
 }
 
 /* The real function around the innermost copy of `inlined` in a stack, or NULL. */
-static const struct frame *host_in(const struct frame_table *frames,
-				   const struct profile_entry *entry, const struct frame *inlined)
+static const struct frame *host_in(const struct profile *profile, const struct profile_entry *entry,
+				   const struct frame *inlined)
 {
 	bool is_inside = false;
-	for (uint32_t i = 0; i < entry->depth; i++) {
-		const struct frame *frame = frame_table_at(frames, entry->frames[i]);
+	AUTO(frame_list_free) frame_list stack = { 0 };
+	profile_spell_stack(profile, entry, &stack);
+	VEC_FOR_EACH(id, &stack) {
+		const struct frame *frame = frame_table_at(profile->replay->frames, *id);
 		if (frame_is_inlined(frame))
 			is_inside |= frame->binary == inlined->binary &&
 				     strcmp(frame->inlined_name, inlined->inlined_name) == 0;
@@ -45,7 +47,7 @@ static const struct frame *find_host(const struct explorer *explorer, const stru
 		if (explorer->tid != NO_ID &&
 		    profile->tasks.items[entry->task].tid != explorer->tid)
 			continue;
-		const struct frame *part = host_in(frames, entry, inlined);
+		const struct frame *part = host_in(profile, entry, inlined);
 		if (!part)
 			continue;
 		/* The whole function, if `part` is one line of it. */

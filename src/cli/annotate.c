@@ -265,11 +265,6 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	return print_functions(options, &choice, console);
 }
 
-static void release(void *parsed)
-{
-	sample_filter_free(&((struct options *)parsed)->filter);
-}
-
 const struct command annotate_command = {
 	.name = "annotate",
 	.arguments = "[SYMBOL]",
@@ -284,6 +279,5 @@ const struct command annotate_command = {
 					       { 0 } },
 	.options_size = sizeof(struct options),
 	.defaults = &defaults,
-	.release = release,
 	.run = run,
 };

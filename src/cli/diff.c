@@ -261,6 +261,7 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	AUTO(side_free) struct side before = { 0 };
 	AUTO(side_free) struct side after = { 0 };
 	TRY(read_side(&before, paths[SIDE_BEFORE], options, console));
+	options->input.symbols.earlier = before.replay.binaries;
 	TRY(read_side(&after, paths[SIDE_AFTER], options, console));
 
 	AUTO(diff_free) struct diff diff = { 0 };
@@ -279,11 +280,6 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	return options->fail_above < 0 ? NULL : check_growth(&diff, options->fail_above, console);
 }
 
-static void release(void *parsed)
-{
-	sample_filter_free(&((struct options *)parsed)->profile.filter);
-}
-
 const struct command diff_command = {
 	.name = "diff",
 	.arguments = "[BEFORE [AFTER]]",
@@ -299,6 +295,5 @@ const struct command diff_command = {
 					       { 0 } },
 	.options_size = sizeof(struct options),
 	.defaults = &defaults,
-	.release = release,
 	.run = run,
 };

@@ -90,7 +90,11 @@ static const struct format formats[] = {
 	{ "pprof",
 	  true,
 	  false,
-	  { .by_pid = true, .by_tid = true, .by_instruction = true, .most_bytes = MOST_BYTES },
+	  { .by_pid = true,
+	    .by_tid = true,
+	    .by_offset = true,
+	    .by_instruction = true,
+	    .most_bytes = MOST_BYTES },
 	  write_pprof },
 	{ "html",
 	  false,
@@ -230,11 +234,6 @@ static struct error *run(void *parsed, UNUSED char **arguments, struct console *
 	return result_file_commit(&file);
 }
 
-static void release(void *parsed)
-{
-	sample_filter_free(&((struct options *)parsed)->filter);
-}
-
 const struct command export_command = {
 	.name = "export",
 	.summary = "Convert a recording for a browser, flame-graph tools or pprof",
@@ -246,6 +245,5 @@ const struct command export_command = {
 					       { "Output", output_flags, 0 },
 					       { 0 } },
 	.options_size = sizeof(struct options),
-	.release = release,
 	.run = run,
 };

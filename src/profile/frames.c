@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "base/map.h"
+#include "base/parallel.h"
 
 /* Shelf N holds twice as many frames as the one before, so frames never have to move. */
 enum {
@@ -11,12 +11,15 @@ enum {
 	SHELVES = 33 - FIRST_SHELF_BITS
 };
 
+enum {
+	NAMES_PER_JOB = 1024
+};
+
 struct frame_table {
 	pthread_mutex_t lock;
 	struct map by_key, by_line, by_inlined_name;
 	struct intern_table srclines;
 	struct buffer scratch;
-	struct intern_table offsets;
 	struct map by_offset;
 	atomic_size_t count;
 	struct frame *shelves[SHELVES];
@@ -25,7 +28,7 @@ struct frame_table {
 struct frame_table *frame_table_new(void)
 {
 	struct frame_table *table = xcalloc(1, sizeof(*table));
-	pthread_mutex_init(&table->lock, NULL);
+	table->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	return table;
 }
 
@@ -40,7 +43,6 @@ void frame_table_free(struct frame_table *table)
 	map_free(&table->by_inlined_name);
 	intern_free(&table->srclines);
 	buffer_free(&table->scratch);
-	intern_free(&table->offsets);
 	map_free(&table->by_offset);
 	free(table);
 }
@@ -126,10 +128,7 @@ frame_id frame_table_at_offset(struct frame_table *table, frame_id whole, uint64
 		return whole;
 	part.offset = offset;
 	pthread_mutex_lock(&table->lock);
-	/* Within a function the distance from its start will do, and saves a look-up. */
-	uint32_t number = part.has_function ? (uint32_t)(offset - part.function.start)
-					    : intern(&table->offsets, &offset, sizeof(offset));
-	frame_id id = find_or_add(table, &table->by_offset, pair_key(whole, number), &part);
+	frame_id id = find_or_add(table, &table->by_offset, instruction_key(whole, offset), &part);
 	pthread_mutex_unlock(&table->lock);
 	return id;
 }
@@ -147,6 +146,21 @@ frame_id frame_table_at_call(struct frame_table *table, frame_id whole,
 {
 	return part_on_line(table, whole,
 			    inline_call_site(frame_table_at(table, whole)->binary, call));
+}
+
+static struct error *read_names(void *context, UNUSED unsigned worker, size_t job)
+{
+	const struct frame_table *table = context;
+	for (size_t id = job * NAMES_PER_JOB; id < MIN((job + 1) * NAMES_PER_JOB, table->count);
+	     id++)
+		frame_symbol(frame_table_at(table, (frame_id)id));
+	return NULL;
+}
+
+void frame_table_read_names(const struct frame_table *table)
+{
+	error_free(parallel_run(howmany(table->count, NAMES_PER_JOB), read_names, NULL,
+				(void *)table));
 }
 
 size_t frame_table_count(const struct frame_table *table)

@@ -2,11 +2,17 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "base/map.h"
 #include "binary/source.h"
 
 /* Counts up from 0, in an order that differs from run to run. */
 typedef uint32_t frame_id;
 typedef VEC(frame_id) frame_list;
+
+static inline void frame_list_free(frame_list *list)
+{
+	VEC_FREE(list);
+}
 
 /* All addresses of a binary that lie in no known function share one frame. */
 struct frame {
@@ -36,6 +42,12 @@ static inline bool frame_has_name(const struct frame *frame)
 /* Equal for the same frame, and different for all others. Not for inlined frames or lines. */
 uint64_t frame_key(const struct frame *frame);
 
+/* Tells a frame's instructions apart, since no binary has 4 GiB of code. */
+static inline uint64_t instruction_key(frame_id whole, uint64_t offset)
+{
+	return pair_key(whole, (uint32_t)offset);
+}
+
 struct frame_table;
 
 struct frame_table *frame_table_new(void);
@@ -51,6 +63,8 @@ frame_id frame_table_at_call(struct frame_table *table, frame_id whole,
 /* The function that `call` inlined. `host` is any frame of the same binary. */
 frame_id frame_table_add_inlined(struct frame_table *table, frame_id host,
 				 const struct inline_call *call);
+/* Reads and demangles the names of all frames on several threads, ahead of frame_symbol(). */
+void frame_table_read_names(const struct frame_table *table);
 size_t frame_table_count(const struct frame_table *table);
 /* Frames never move. */
 const struct frame *frame_table_at(const struct frame_table *table, frame_id id);

@@ -5,56 +5,33 @@
 #include "base/map.h"
 #include "base/parallel.h"
 #include "perfdata/visit.h"
-#include "profile/resolver.h"
+#include "profile/stack_builder.h"
 
-/* An entry's key is these words, then its stack if it has one, and then its offset if that is
- * wanted. */
+/* Roughly, with the hash tables. */
 enum {
-	KEY_EVENT,
-	KEY_TASK,
-	KEY_SELF,
-	KEY_FRAMES
-};
-
-enum {
-	OFFSET_WORDS = 2,
-	MERGE_BATCH = 16,
-	ENTRY_BYTES = 128, /* all that an entry takes beside its key, roughly */
-	RECENT_SLOTS = 1 << 13
+	ENTRY_BYTES = 72,
+	NODE_BYTES = 16,
+	BYTES_PER_REPORT = 64 << 10,
 };
 
 struct weight {
 	uint64_t samples, period;
-	double squares;
 };
 
-/* Sums for a key without a stack, kept here for as long as no other key wants the slot. */
-struct recent {
-	uint32_t key[KEY_FRAMES];
-	uint32_t samples;
-	uint64_t period;
-	double squares;
-};
-
-/* A key whose slot is on its way from memory, while the next sample is resolved. */
-struct pending {
-	frame_list key;
-	uint32_t hash;
-	struct weight weight;
+struct event_tally {
+	struct entry_table table;
+	struct weight unfiltered;
+	struct weight out_of_scope; /* the rest of the recording */
 };
 
 /* One worker's share of the sums. */
 struct tally {
 	_Alignas(CACHE_LINE) struct resolver *resolver;
-	struct intern_table keys;
-	VEC(struct weight) weights; /* by key */
-	struct recent *recent;
-	struct weight *unfiltered;   /* by event */
-	struct weight *out_of_scope; /* the rest of the recording */
+	struct event_tally **events; /* each is NULL until it has a sample */
+	struct stack_builder stacks;
 	uint64_t truncated_stacks;
+	size_t new_bytes; /* that the builder has not been told of */
 
-	frame_list key;
-	struct pending pending;
 	struct intern_table own_tasks; /* spares the lock on the shared ones */
 	VEC(uint32_t) task_numbers;
 	struct profile_task last_task;
@@ -65,21 +42,25 @@ struct builder {
 	struct tally tallies[MAX_WORKERS];
 	const struct profile_options *options;
 	struct profile *profile;
+	size_t event_count;
+	atomic_bool is_too_large;
+
+	_Alignas(CACHE_LINE) atomic_size_t bytes;
 	pthread_mutex_t task_lock;
 	struct intern_table tasks;
-	atomic_size_t bytes;
+	VEC(bool) task_is_shared; /* between workers */
 };
 
-static void tally_free(struct tally *tally)
+static void tally_free(struct tally *tally, size_t event_count)
 {
 	resolver_free(tally->resolver);
-	intern_free(&tally->keys);
-	VEC_FREE(&tally->weights);
-	free(tally->recent);
-	free(tally->unfiltered);
-	free(tally->out_of_scope);
-	VEC_FREE(&tally->key);
-	VEC_FREE(&tally->pending.key);
+	for (size_t i = 0; tally->events && i < event_count; i++) {
+		if (tally->events[i])
+			entry_table_free(&tally->events[i]->table);
+		free(tally->events[i]);
+	}
+	free(tally->events);
+	stack_builder_free(&tally->stacks);
 	intern_free(&tally->own_tasks);
 	VEC_FREE(&tally->task_numbers);
 	*tally = (struct tally){ 0 };
@@ -88,8 +69,9 @@ static void tally_free(struct tally *tally)
 static void builder_free(struct builder *builder)
 {
 	for (size_t i = 0; i < MAX_WORKERS; i++)
-		tally_free(&builder->tallies[i]);
+		tally_free(&builder->tallies[i], builder->event_count);
 	intern_free(&builder->tasks);
+	VEC_FREE(&builder->task_is_shared);
 }
 
 static uint32_t number_task(struct builder *builder, struct tally *tally,
@@ -100,8 +82,12 @@ static uint32_t number_task(struct builder *builder, struct tally *tally,
 	if (own == tally->task_numbers.count) {
 		pthread_mutex_lock(&builder->task_lock);
 		uint32_t shared = intern(&builder->tasks, task, size);
-		if (shared == builder->profile->tasks.count)
+		if (shared == builder->profile->tasks.count) {
 			VEC_PUSH(&builder->profile->tasks, *task);
+			VEC_PUSH(&builder->task_is_shared, false);
+		} else {
+			builder->task_is_shared.items[shared] = true;
+		}
 		pthread_mutex_unlock(&builder->task_lock);
 		VEC_PUSH(&tally->task_numbers, shared);
 	}
@@ -134,151 +120,99 @@ static void add_weight(struct weight *sum, struct weight more)
 {
 	sum->samples += more.samples;
 	sum->period += more.period;
-	sum->squares += more.squares;
 }
 
-static void add_to_key(struct tally *tally, const void *key, size_t size, uint32_t hash,
-		       struct weight weight)
+static inline struct event_tally *tally_of_event(struct tally *tally, size_t event)
 {
-	uint32_t number = intern_prepared(&tally->keys, key, size, hash);
-	if (number == tally->weights.count)
-		VEC_PUSH(&tally->weights, weight);
-	else
-		add_weight(&tally->weights.items[number], weight);
+	if (UNLIKELY(!tally->events[event]))
+		tally->events[event] = xcalloc(1, sizeof(struct event_tally));
+	return tally->events[event];
 }
 
-static void flush_pending(struct tally *tally, const struct pending *pending)
+static void note_growth(struct builder *builder, struct tally *tally, size_t bytes)
 {
-	if (pending->weight.samples)
-		add_to_key(tally, pending->key.items, pending->key.count * sizeof(frame_id),
-			   pending->hash, pending->weight);
-}
-
-static void add_built_key(struct tally *tally, struct weight weight)
-{
-	struct pending built = { tally->key,
-				 intern_prepare(&tally->keys, tally->key.items,
-						tally->key.count * sizeof(frame_id)),
-				 weight };
-	flush_pending(tally, &tally->pending);
-	tally->key = tally->pending.key;
-	tally->pending = built;
-}
-
-static void flush_recent(struct tally *tally, struct recent *slot)
-{
-	if (slot->samples)
-		add_to_key(tally, slot->key, sizeof(slot->key),
-			   intern_prepare(&tally->keys, slot->key, sizeof(slot->key)),
-			   (struct weight){ slot->samples, slot->period, slot->squares });
-}
-
-static void add_without_callers(struct tally *tally, uint32_t event, uint32_t task, frame_id frame,
-				uint64_t period)
-{
-	/* Frame ids are dense, so the functions of one task rarely collide. */
-	struct recent *slot =
-		&tally->recent[(frame + hash_u64(pair_key(event, task))) % RECENT_SLOTS];
-	if (slot->key[KEY_EVENT] != event || slot->key[KEY_TASK] != task ||
-	    slot->key[KEY_SELF] != frame || slot->samples == UINT32_MAX) {
-		flush_recent(tally, slot);
-		*slot = (struct recent){ { event, task, frame } };
-	}
-	slot->samples++;
-	slot->period += period;
-	slot->squares += (double)period * (double)period;
-}
-
-static bool is_same_function(const struct frame_table *frames, frame_id a, frame_id b)
-{
-	return a == b ||
-	       frame_key(frame_table_at(frames, a)) == frame_key(frame_table_at(frames, b));
-}
-
-static void add_stack_to_key(struct tally *tally, const struct frame_table *frames,
-			     const struct resolved_sample *resolved)
-{
-	/* The chain starts with the sampled function, unless skid or a filter moved it. */
-	resolver_expand(tally->resolver, &resolved->leaf, &tally->key);
-	for (uint32_t i = resolved->depth &&
-			  is_same_function(frames, resolved->stack[0].frame, resolved->leaf.frame);
-	     i < resolved->depth; i++)
-		resolver_expand(tally->resolver, &resolved->stack[i], &tally->key);
+	tally->new_bytes += bytes;
+	if (tally->new_bytes < BYTES_PER_REPORT)
+		return;
+	if ((builder->bytes += tally->new_bytes) > builder->options->most_bytes)
+		builder->is_too_large = true;
+	tally->new_bytes = 0;
 }
 
 static void add_sample(void *context, unsigned worker, const struct sample *sample)
 {
 	struct builder *builder = context;
-	if (builder->bytes > builder->options->most_bytes)
+	const struct profile_options *options = builder->options;
+	if (atomic_load_explicit(&builder->is_too_large, memory_order_relaxed))
 		return;
 	struct tally *tally = &builder->tallies[worker];
-	struct weight weight = { 1, sample->period,
-				 (double)sample->period * (double)sample->period };
-	if (resolver_is_in_scope(tally->resolver, sample))
-		add_weight(&tally->unfiltered[sample->event->index], weight);
-	else
-		add_weight(&tally->out_of_scope[sample->event->index], weight);
-
+	struct event_tally *sums = tally_of_event(tally, sample->event->index);
+	add_weight(resolver_is_in_scope(tally->resolver, sample) ? &sums->unfiltered
+								 : &sums->out_of_scope,
+		   (struct weight){ 1, sample->period });
 	struct resolved_sample resolved;
 	if (!resolver_accept(tally->resolver, sample, &resolved))
 		return;
-	if (builder->options->with_stacks &&
-	    (sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)) {
+
+	size_t entries = sums->table.entries.count;
+	size_t nodes = tally->stacks.table.nodes.count;
+	struct profile_entry *entry = entry_table_next(&sums->table);
+	*entry = (struct profile_entry){
+		.leaf = resolved.leaf.frame,
+		.self = resolved.leaf.frame,
+		.task = find_task(builder, tally, sample, resolved.comm),
+		.offset = options->by_offset ? resolved.leaf.offset : 0,
+		.samples = 1,
+		.period = sample->period,
+		.period_squares = (double)sample->period * (double)sample->period,
+	};
+	if (options->with_stacks && (sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)) {
 		resolver_add_stack(tally->resolver, sample, &resolved);
 		tally->truncated_stacks += resolved.truncated;
+		stack_builder_add(&tally->stacks, &resolved,
+				  resolved.truncated && options->marks_truncation, entry);
 	}
-
-	uint32_t task = find_task(builder, tally, sample, resolved.comm);
-	bool is_marked = resolved.truncated && builder->options->marks_truncation;
-	bool has_stack = resolved.depth || is_marked;
-	if (!has_stack && !builder->options->by_offset) {
-		add_without_callers(tally, sample->event->index, task, resolved.leaf.frame,
-				    sample->period);
-		return;
-	}
-	frame_list *key = &tally->key;
-	VEC_RESERVE(key, KEY_FRAMES);
-	key->items[KEY_EVENT] = sample->event->index;
-	key->items[KEY_TASK] = task;
-	key->items[KEY_SELF] = resolved.leaf.frame;
-	key->count = KEY_FRAMES;
-	if (has_stack)
-		add_stack_to_key(tally, builder->profile->replay->frames, &resolved);
-	if (is_marked)
-		VEC_PUSH(key, resolver_truncation(tally->resolver));
-	if (builder->options->by_offset) {
-		VEC_RESERVE(key, key->count + OFFSET_WORDS);
-		memcpy(key->items + key->count, &resolved.leaf.offset,
-		       sizeof(resolved.leaf.offset));
-		key->count += OFFSET_WORDS;
-	}
-	/* A new key shows a sample later, so this one's size stands in for it. */
-	size_t bytes = key->count * sizeof(*key->items) + ENTRY_BYTES;
-	size_t known = tally->weights.count;
-	add_built_key(tally, weight);
-	if (builder->options->most_bytes && tally->weights.count > known)
-		builder->bytes += bytes;
+	if (options->most_bytes)
+		note_growth(builder, tally,
+			    (sums->table.entries.count - entries) * ENTRY_BYTES +
+				    (tally->stacks.table.nodes.count - nodes) * NODE_BYTES);
 }
 
-static void merge_tally(struct tally *sum, struct tally *other, size_t event_count)
+/* The entries of a task that only one worker met have no likes to look for. */
+static void merge_entries(const struct builder *builder, struct entry_table *sum,
+			  struct entry_table *other, struct stack_copier *stacks)
 {
-	const struct intern_table *keys = &other->keys;
-	for (uint32_t first = 0; first < keys->keys.count; first += MERGE_BATCH) {
-		uint32_t hashes[MERGE_BATCH];
-		uint32_t end = (uint32_t)MIN(first + MERGE_BATCH, keys->keys.count);
-		for (uint32_t i = first; i < end; i++)
-			hashes[i - first] = intern_prepare(&sum->keys, intern_key(keys, i),
-							   intern_key_size(keys, i));
-		for (uint32_t i = first; i < end; i++)
-			add_to_key(sum, intern_key(keys, i), intern_key_size(keys, i),
-				   hashes[i - first], other->weights.items[i]);
+	entry_table_flush(other);
+	hash_index_free(&other->index);
+	VEC_RESERVE(&sum->entries, sum->entries.count + other->entries.count);
+	VEC_FOR_EACH(entry, &other->entries) {
+		entry->callers = stack_copy(stacks, entry->callers);
+		if (builder->task_is_shared.items[entry->task])
+			*entry_table_next(sum) = *entry;
+		else
+			VEC_PUSH(&sum->entries, *entry);
 	}
-	for (size_t event = 0; event < event_count; event++) {
-		add_weight(&sum->unfiltered[event], other->unfiltered[event]);
-		add_weight(&sum->out_of_scope[event], other->out_of_scope[event]);
+	entry_table_free(other);
+}
+
+static void merge_tally(struct builder *builder, struct tally *other)
+{
+	struct tally *sum = &builder->tallies[0];
+	stack_table_seal(&other->stacks.table);
+	AUTO(stack_copier_free)
+	struct stack_copier stacks =
+		stack_copier_start(&sum->stacks.table, &other->stacks.table, NULL);
+	for (size_t event = 0; event < builder->event_count; event++) {
+		struct event_tally *more = other->events[event];
+		if (!more)
+			continue;
+		struct event_tally *sums = tally_of_event(sum, event);
+		merge_entries(builder, &sums->table, &more->table, &stacks);
+		add_weight(&sums->unfiltered, more->unfiltered);
+		add_weight(&sums->out_of_scope, more->out_of_scope);
 	}
 	sum->truncated_stacks += other->truncated_stacks;
-	tally_free(other);
+	tally_free(other, builder->event_count);
 }
 
 static struct event_profile start_event(const struct recording *recording,
@@ -303,53 +237,57 @@ static struct event_profile start_event(const struct recording *recording,
 	return result;
 }
 
-static void fill_events(struct profile *profile, struct tally *sum, bool by_offset)
+static void add_event(struct profile *profile, const struct event *event, struct event_tally *sums)
 {
 	const struct replay *replay = profile->replay;
-	const struct recording *recording = replay->recording;
-	AUTO_FREE size_t *places = xcalloc(recording->events.count, sizeof(*places));
-	VEC_FOR_EACH(event, &recording->events) {
-		struct weight unfiltered = sum->unfiltered[event->index];
-		places[event->index] = profile->events.count;
-		if (unfiltered.samples || !event_is_dummy(event))
-			VEC_PUSH(&profile->events, start_event(recording, event, unfiltered));
+	struct quality *quality = &profile->quality;
+	struct event_profile result = start_event(replay->recording, event, sums->unfiltered);
+	entry_table_flush(&sums->table);
+	result.entries = sums->table.entries;
+	sums->table.entries = (entry_list){ 0 };
+	VEC_FOR_EACH(entry, &result.entries) {
+		result.samples += entry->samples;
+		result.period += entry->period;
+		bool has_name = frame_has_name(frame_table_at(replay->frames, entry->self));
+		quality->unresolved_samples += has_name ? 0 : entry->samples;
 	}
-	for (uint32_t i = 0; i < sum->weights.count; i++) {
-		const uint32_t *key = intern_key(&sum->keys, i);
-		struct weight weight = sum->weights.items[i];
-		uint32_t depth = (uint32_t)(intern_key_size(&sum->keys, i) / sizeof(*key)) -
-				 KEY_FRAMES - (by_offset ? OFFSET_WORDS : 0);
-		uint64_t offset = by_offset ? load_u64(key + KEY_FRAMES + depth) : 0;
-		const frame_id *frames = key + (depth ? KEY_FRAMES : KEY_SELF);
-		depth = MAX(depth, 1);
-		bool is_truncated =
-			frame_table_at(replay->frames, frames[depth - 1])->is_truncation;
-		struct event_profile *event = &profile->events.items[places[key[KEY_EVENT]]];
-		VEC_PUSH(&event->entries,
-			 (struct profile_entry){ frames, depth, key[KEY_TASK], key[KEY_SELF],
-						 is_truncated, weight.samples, weight.period,
-						 offset, weight.squares });
-		event->samples += weight.samples;
-		event->period += weight.period;
-		profile->quality.samples += weight.samples;
-		if (!frame_has_name(frame_table_at(replay->frames, key[KEY_SELF])))
-			profile->quality.unresolved_samples += weight.samples;
-	}
-	profile->quality.has_resolved = true;
-	profile->quality.truncated_stacks = sum->truncated_stacks;
-	profile->storage = sum->keys.storage;
-	sum->keys.storage = (struct arena){ 0 };
+	quality->samples += result.samples;
+	struct weight all = sums->unfiltered;
+	add_weight(&all, sums->out_of_scope);
+	if (result.time_basis != TIME_UNKNOWN)
+		quality_describe_coverage(quality, event, all.samples,
+					  (double)all.period * result.ns_per_period);
+	VEC_PUSH(&profile->events, result);
 }
 
-static void describe_coverage(struct profile *profile, const struct tally *sum)
+static void fill_profile(struct profile *profile, struct tally *sum)
 {
-	VEC_FOR_EACH(event, &profile->events) {
-		struct weight all = sum->unfiltered[event->event->index];
-		add_weight(&all, sum->out_of_scope[event->event->index]);
-		if (event->time_basis != TIME_UNKNOWN)
-			quality_describe_coverage(&profile->quality, event->event, all.samples,
-						  (double)all.period * event->ns_per_period);
+	VEC_FOR_EACH(event, &profile->replay->recording->events) {
+		struct event_tally *sums = tally_of_event(sum, event->index);
+		if (sums->unfiltered.samples || !event_is_dummy(event))
+			add_event(profile, event, sums);
 	}
+	profile->stacks = sum->stacks.table;
+	sum->stacks.table = (struct stack_table){ 0 };
+	stack_table_seal(&profile->stacks);
+	profile->quality.has_resolved = true;
+	profile->quality.truncated_stacks = sum->truncated_stacks;
+	quality_describe_recording(&profile->quality, profile->replay);
+}
+
+static struct error *start_tally(const struct builder *builder, struct tally *tally)
+{
+	const struct profile_options *options = builder->options;
+	const struct replay *replay = builder->profile->replay;
+	TRY(resolver_new(&tally->resolver, replay, &options->filter));
+	if (options->by_line)
+		resolver_keep_lines(tally->resolver);
+	if (options->with_stacks && options->with_inlines)
+		resolver_keep_inlines(tally->resolver);
+	tally->events = xcalloc(builder->event_count, sizeof(struct event_tally *));
+	tally->stacks =
+		(struct stack_builder){ tally->resolver, replay->frames, options->by_instruction };
+	return NULL;
 }
 
 struct error *profile_build(struct profile *out, const struct replay *replay,
@@ -359,42 +297,26 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	*out = (struct profile){ replay, .duration_ns = recording->totals.last_time -
 							recording->totals.first_time };
 	AUTO(builder_free)
-	struct builder builder = { .options = options, out, PTHREAD_MUTEX_INITIALIZER };
+	struct builder builder = { .options = options,
+				   out,
+				   recording->events.count,
+				   .task_lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 	if (options->most_slices)
 		TRY(time_slices_choose(&out->slices, options->most_slices, options->filter.time,
 				       recording));
 	unsigned workers = visit_workers(recording);
-	for (unsigned i = 0; i < workers; i++) {
-		TRY(resolver_new(&builder.tallies[i].resolver, replay, &options->filter));
-		if (options->by_instruction)
-			resolver_keep_offsets(builder.tallies[i].resolver);
-		if (options->by_line)
-			resolver_keep_lines(builder.tallies[i].resolver);
-		if (options->with_stacks && options->with_inlines)
-			resolver_keep_inlines(builder.tallies[i].resolver);
-		builder.tallies[i].recent = xcalloc_touched(RECENT_SLOTS, sizeof(struct recent));
-		builder.tallies[i].unfiltered =
-			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));
-		builder.tallies[i].out_of_scope =
-			xcalloc(recording->events.count + CACHE_LINE, sizeof(struct weight));
-	}
+	for (unsigned i = 0; i < workers; i++)
+		TRY(start_tally(&builder, &builder.tallies[i]));
 	TRY(visit_in_any_order(recording,
 			       &(struct sample_visitor){ add_sample, .context = &builder }));
-	out->is_too_large = builder.bytes > options->most_bytes;
+	out->is_too_large = builder.is_too_large;
 	if (out->is_too_large)
 		return NULL;
 
-	for (unsigned i = 0; i < workers; i++) {
-		flush_pending(&builder.tallies[i], &builder.tallies[i].pending);
-		for (size_t slot = 0; slot < RECENT_SLOTS; slot++)
-			flush_recent(&builder.tallies[0], &builder.tallies[i].recent[slot]);
-	}
 	for (unsigned i = 1; i < workers; i++)
-		merge_tally(&builder.tallies[0], &builder.tallies[i], recording->events.count);
-	fill_events(out, &builder.tallies[0], options->by_offset);
+		merge_tally(&builder, &builder.tallies[i]);
+	fill_profile(out, &builder.tallies[0]);
 	out->quality.has_read_stacks = options->with_stacks;
-	describe_coverage(out, &builder.tallies[0]);
-	quality_describe_recording(&out->quality, replay);
 	return NULL;
 }
 
@@ -405,5 +327,5 @@ void profile_free(struct profile *profile)
 	VEC_FREE(&profile->events);
 	VEC_FREE(&profile->tasks);
 	quality_free(&profile->quality);
-	arena_free(&profile->storage);
+	stack_table_free(&profile->stacks);
 }

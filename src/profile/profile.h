@@ -2,6 +2,7 @@
 #pragma once
 
 #include "perfdata/sample.h"
+#include "profile/entries.h"
 #include "profile/filter.h"
 #include "profile/quality.h"
 
@@ -9,7 +10,7 @@
 struct profile_options {
 	bool by_comm, by_pid, by_tid, by_cpu;
 	uint32_t most_slices; /* of time, at least 2; or 0 to keep no times */
-	bool by_instruction;  /* each frame is split by address */
+	bool by_instruction;  /* each caller's frame is split by address; not `with_inlines` */
 	bool by_offset;	      /* the sampled address */
 	bool by_line;	      /* each frame is split by source line */
 	bool with_stacks;
@@ -26,21 +27,6 @@ struct profile_task {
 	uint32_t slice; /* 0 unless `most_slices` */
 };
 
-struct profile_entry {
-	/*
-	 * The sampled function, then its callers. `with_inlines`, each comes after the frames that
-	 * are inlined into it. If `is_truncated`, the last frame is the mark that says so.
-	 */
-	const frame_id *frames;
-	uint32_t depth;	   /* at least 1 */
-	uint32_t task;	   /* index into the profile's `tasks` */
-	frame_id self;	   /* the sampled function: never inlined, and on the sampled line */
-	bool is_truncated; /* only with `marks_truncation` */
-	uint64_t samples, period;
-	uint64_t offset;       /* of the sampled address in its binary; 0 unless `by_offset` */
-	double period_squares; /* the sum over its samples, which tells their noise */
-};
-
 enum time_basis {
 	TIME_UNKNOWN,	/* the event does not measure time */
 	TIME_MEASURED,	/* a clock event */
@@ -49,8 +35,8 @@ enum time_basis {
 
 struct event_profile {
 	const struct event *event;
-	VEC(struct profile_entry) entries; /* in no fixed order */
-	uint64_t samples, period;	   /* that passed the filter */
+	entry_list entries;	  /* in no fixed order */
+	uint64_t samples, period; /* that passed the filter */
 	/* The whole that shares refer to: as in perf, all within the filter's CPUs and times. */
 	uint64_t unfiltered_samples, unfiltered_period;
 	bool has_stacks; /* the recording has call chains for it, whether or not they were kept */
@@ -66,7 +52,7 @@ struct profile {
 	struct time_slices slices; /* only with `most_slices` */
 	bool is_too_large;	   /* for `most_bytes`; then it has no events */
 	struct quality quality;
-	struct arena storage;
+	struct stack_table stacks;
 };
 
 /* `replay` must outlive the profile. */
@@ -74,3 +60,20 @@ MUST_CHECK struct error *profile_build(struct profile *out, const struct replay 
 				       const struct profile_options *options);
 /* Also takes a profile that is all zeros. */
 void profile_free(struct profile *profile);
+
+/*
+ * Appends the sampled function and then its callers, and returns how many frames that is. With
+ * inlines, each comes after the frames inlined into it. A mark of truncation comes last.
+ */
+static inline uint32_t profile_spell_stack(const struct profile *profile,
+					   const struct profile_entry *entry, frame_list *out)
+{
+	size_t start = out->count;
+	VEC_PUSH(out, entry->leaf);
+	for (stack_id at = entry->callers; at;) {
+		struct stack_node node = stack_table_at(&profile->stacks, at);
+		VEC_PUSH(out, node.frame);
+		at = node.callers;
+	}
+	return (uint32_t)(out->count - start);
+}

@@ -1,11 +1,8 @@
 #include "profile/resolver.h"
 
-#include "base/map.h"
-#include "profile/inlines.h"
 #include "unwind/unwinder.h"
 
 enum {
-	ADDRESS_SLOTS = 1 << 14,
 	TASK_SLOTS = 1 << 8,
 	DEFAULT_MAX_STACK = 127, /* kernel.perf_event_max_stack, where the event does not say */
 };
@@ -21,12 +18,14 @@ enum verdict {
 	VERDICT_DROP
 };
 
-struct address_slot {
-	uint64_t address, bias;
-	uint32_t space; /* see space_of(); 0 in an empty slot */
-	frame_id frame;
-	uint32_t inlines;
+/* Addresses that follow each other in a chain, and lie in one space. All but the first are return
+ * addresses. */
+struct run {
+	struct words addresses;
+	space_id space;
 };
+
+typedef VEC(struct run) run_list;
 
 struct task_slot {
 	struct task_state state; /* `until` is 0 in an empty slot */
@@ -37,18 +36,17 @@ struct task_slot {
 struct resolver {
 	const struct replay *replay;
 	const struct sample_filter *filter;
-	bool keeps_offsets;
 	time_ranges times;
-	bool filters_frames, keeps_lines, keeps_inlines;
-	struct inline_chains inlines;
+	bool filters_frames;
+	VEC(uint8_t) verdicts; /* by frame */
 
 	const struct task_state *task; /* of the sample accepted last */
+	run_list runs, last_runs;      /* innermost first */
+	size_t depth;		       /* of `runs` */
 	VEC(struct location) stack;
 	struct unwinder *unwinder; /* made at the first stack copy */
-	struct map frame_by_key;   /* spares the shared table's lock */
-	VEC(uint8_t) verdicts;	   /* by frame */
 	struct task_slot tasks[TASK_SLOTS];
-	struct address_slot addresses[ADDRESS_SLOTS];
+	struct locator locator;
 };
 
 struct error *resolver_new(struct resolver **out, const struct replay *replay,
@@ -57,9 +55,9 @@ struct error *resolver_new(struct resolver **out, const struct replay *replay,
 	*out = NULL;
 	TRY(sample_filter_check(filter, replay->recording));
 	struct resolver *resolver = xcalloc_touched(1, sizeof(*resolver));
-	resolver->replay = replay;
+	resolver->replay = resolver->locator.replay = replay;
 	resolver->filter = filter;
-	resolver->inlines.frames = replay->frames;
+	resolver->locator.inlines.frames = replay->frames;
 	resolver->filters_frames =
 		filter->dsos.count || filter->symbols.count || filter->takes_frame;
 	struct error *error =
@@ -79,22 +77,23 @@ void resolver_free(struct resolver *resolver)
 	VEC_FREE(&resolver->times);
 	VEC_FREE(&resolver->stack);
 	unwinder_free(resolver->unwinder);
-	map_free(&resolver->frame_by_key);
+	VEC_FREE(&resolver->runs);
+	VEC_FREE(&resolver->last_runs);
 	VEC_FREE(&resolver->verdicts);
-	inline_chains_free(&resolver->inlines);
+	locator_free(&resolver->locator);
 	free(resolver);
 }
 
 void resolver_keep_lines(struct resolver *resolver)
 {
-	resolver->keeps_lines = resolver->inlines.keeps_lines = true;
+	resolver->locator.inlines.keeps_lines = true;
 }
 
 void resolver_keep_inlines(struct resolver *resolver)
 {
 	VEC_FOR_EACH(event, &resolver->replay->recording->events)
 		if (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN)
-			resolver->keeps_inlines = true;
+			resolver->locator.keeps_inlines = true;
 }
 
 void resolver_expand(const struct resolver *resolver, const struct location *location,
@@ -102,88 +101,24 @@ void resolver_expand(const struct resolver *resolver, const struct location *loc
 {
 	for (struct inline_link link = { location->frame, location->inlines };;) {
 		if (link.outer)
-			link = inline_chains_at(&resolver->inlines, link.outer);
+			link = inline_chains_at(&resolver->locator.inlines, link.outer);
 		VEC_PUSH(out, link.frame);
 		if (!link.outer)
 			return;
 	}
 }
 
-static frame_id number_frame(struct resolver *resolver, const struct frame *frame)
-{
-	uint64_t key = frame_key(frame);
-	frame_id id = map_get(&resolver->frame_by_key, key);
-	if (id == MAP_ABSENT) {
-		id = frame_table_add(resolver->replay->frames, frame);
-		map_put(&resolver->frame_by_key, key, id);
-	}
-	return id;
-}
-
 frame_id resolver_truncation(struct resolver *resolver)
 {
-	return number_frame(resolver, &(struct frame){ .is_truncation = true });
+	return locator_number(&resolver->locator, &(struct frame){ .is_truncation = true });
 }
 
-void resolver_keep_offsets(struct resolver *resolver)
-{
-	resolver->keeps_offsets = true;
-}
-
-/* An epoch and whether it is the kernel's, as one number that is never 0. */
-static inline uint32_t space_of(epoch_id epoch, enum mode mode)
-{
-	return 2 * (epoch + 1) + (mode == MODE_KERNEL);
-}
-
-static inline uint32_t task_space(const struct task_state *task, enum mode mode)
+static inline space_id task_space(const struct task_state *task, enum mode mode)
 {
 	return space_of(mode == MODE_USER     ? task->user
 			: mode == MODE_KERNEL ? task->kernel
 					      : 0,
-			mode);
-}
-
-static __attribute__((noinline)) void
-fill_slot(struct resolver *resolver, struct address_slot *slot, uint32_t space, uint64_t address)
-{
-	const struct replay *replay = resolver->replay;
-	const struct mapping *mapping =
-		timeline_find_mapping(replay->timeline, space / 2 - 1, address);
-	struct frame frame = { .in_kernel = space & 1 };
-	uint64_t bias = mapping ? mapping->bias : 0;
-	struct binary *binary = mapping		  ? mapping->binary
-				: frame.in_kernel ? timeline_kernel(replay->timeline)
-						  : NULL;
-	frame.has_function =
-		binary &&
-		binary_find_function_at(binary, address - bias,
-					timeline_naming_moment(replay->timeline, space / 2 - 1),
-					&frame.function);
-	frame.binary = mapping || frame.has_function ? binary : NULL;
-
-	frame_id id = number_frame(resolver, &frame);
-	if (resolver->keeps_offsets)
-		id = frame_table_at_offset(replay->frames, id, address - bias);
-	uint32_t inlines =
-		resolver->keeps_inlines && frame.binary
-			? inline_chains_find(&resolver->inlines, frame.binary, id, address - bias)
-			: 0;
-	if (resolver->keeps_lines)
-		id = frame_table_at_line(replay->frames, id, address - bias);
-	*slot = (struct address_slot){ address, bias, space, id, inlines };
-}
-
-/* A return address may lie in the next function, so `back` is 1 for it: look at the call. */
-static inline struct location locate(struct resolver *resolver, uint32_t space, uint64_t address,
-				     unsigned back)
-{
-	uint64_t place = address - back;
-	struct address_slot *slot =
-		&resolver->addresses[hash_u64(place + ((uint64_t)space << 40)) % ADDRESS_SLOTS];
-	if (UNLIKELY(slot->address != place || slot->space != space))
-		fill_slot(resolver, slot, space, place);
-	return (struct location){ address, address - slot->bias, slot->frame, slot->inlines };
+			mode == MODE_KERNEL);
 }
 
 static bool takes_id(const id_list *ids, uint32_t id)
@@ -242,10 +177,10 @@ bool resolver_accept(struct resolver *resolver, const struct sample *sample,
 	if (!task->accepted || !resolver_is_in_scope(resolver, sample))
 		return false;
 	resolver->task = &task->state;
-	*out = (struct resolved_sample){
-		task->state.comm,
-		locate(resolver, task_space(&task->state, mode_of_sample(sample)), sample->ip, 0)
-	};
+	*out = (struct resolved_sample){ task->state.comm,
+					 locate(&resolver->locator,
+						task_space(&task->state, mode_of_sample(sample)),
+						sample->ip, 0) };
 	return !resolver->filters_frames || takes_frame(resolver, out->leaf.frame);
 }
 
@@ -261,40 +196,39 @@ static epoch_id user_epoch_for(const struct resolver *resolver, const struct sam
 	return in_exec ? task->before_exec : task->user;
 }
 
+static void add_run(struct resolver *resolver, const void *addresses, uint64_t count,
+		    space_id space)
+{
+	VEC_PUSH(&resolver->runs, (struct run){ { addresses, count }, space });
+	resolver->depth += count;
+}
+
 /* Adds the words from `at` up to the next marker, and returns where that is. */
 static inline uint64_t add_frames(struct resolver *resolver, const struct sample *sample,
 				  struct words chain, uint64_t at, enum mode mode)
 {
-	if (at == chain.count)
-		return at;
-	uint32_t space =
-		mode == MODE_USER
-			? space_of(user_epoch_for(resolver, sample, word_at(chain, at)), mode)
-			: task_space(resolver->task, mode);
-	VEC_RESERVE(&resolver->stack, resolver->stack.count + chain.count);
-	struct location *next = resolver->stack.items + resolver->stack.count;
-	for (unsigned back = 0; at < chain.count; at++, back = 1) {
-		uint64_t address = word_at(chain, at);
-		if (address >= (uint64_t)PERF_CONTEXT_MAX)
-			break;
-		*next++ = locate(resolver, space, address, back);
-	}
-	resolver->stack.count = next - resolver->stack.items;
-	return at;
+	uint64_t end = at;
+	while (end < chain.count && word_at(chain, end) < (uint64_t)PERF_CONTEXT_MAX)
+		end++;
+	if (end > at)
+		add_run(resolver, chain.bytes + 8 * at, end - at,
+			mode == MODE_USER
+				? space_of(user_epoch_for(resolver, sample, word_at(chain, at)),
+					   false)
+				: task_space(resolver->task, mode));
+	return end;
 }
 
 /* With `--call-graph lbr` the user stack is the hardware's record of the calls not yet returned. */
 static void add_branch_frames(struct resolver *resolver, const struct sample *sample)
 {
-	uint32_t space = task_space(resolver->task, MODE_USER);
-	VEC_PUSH(&resolver->stack,
-		 locate(resolver, space,
-			mode_of_sample(sample) == MODE_USER ? sample->ip
-							    : word_at(sample->branches, 1),
-			0));
+	space_id space = task_space(resolver->task, MODE_USER);
+	const uint8_t *branches = sample->branches.bytes;
+	add_run(resolver,
+		mode_of_sample(sample) == MODE_USER ? (const uint8_t *)&sample->ip : branches + 8,
+		1, space);
 	for (uint64_t at = 0; at < sample->branches.count; at += 3)
-		VEC_PUSH(&resolver->stack,
-			 locate(resolver, space, word_at(sample->branches, at), 0));
+		add_run(resolver, branches + 8 * at, 1, space);
 }
 
 static enum mode mode_of_marker(uint64_t marker)
@@ -346,25 +280,67 @@ static bool add_unwound_frames(struct resolver *resolver, const struct sample *s
 	return is_whole;
 }
 
+/* How many of the run's outermost addresses `known` holds already, as the locations of `last`. */
+static size_t count_unchanged(const struct run *run, const struct run *last,
+			      const struct location *known)
+{
+	size_t count = run->addresses.count;
+	size_t most =
+		count == last->addresses.count ? count : MIN(count, last->addresses.count) - 1;
+	size_t same = 0;
+	while (run->space == last->space && same < most &&
+	       known[same].address == word_at(run->addresses, count - 1 - same))
+		same++;
+	return same;
+}
+
+/* A thread's next stack mostly has the same outer frames. Returns how many were kept. */
+static size_t locate_runs(struct resolver *resolver)
+{
+	VEC_RESERVE(&resolver->stack, resolver->depth);
+	struct location *stack = resolver->stack.items;
+	size_t done = 0;
+	size_t unchanged = 0;
+	size_t last = resolver->last_runs.count;
+	for (size_t i = resolver->runs.count; i--;) {
+		const struct run run = resolver->runs.items[i];
+		size_t left = run.addresses.count;
+		if (unchanged == done && last) {
+			size_t same = count_unchanged(&run, &resolver->last_runs.items[--last],
+						      stack + done);
+			unchanged = done += same;
+			left -= same;
+		}
+		while (left--)
+			stack[done++] = locate(&resolver->locator, run.space,
+					       word_at(run.addresses, left), left != 0);
+	}
+	return unchanged;
+}
+
 void resolver_add_stack(struct resolver *resolver, const struct sample *sample,
 			struct resolved_sample *out)
 {
 	const struct perf_event_attr *attr = &sample->event->attr;
 	bool user_from_branches = sample->branches.count &&
 				  (attr->branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-	resolver->stack.count = 0;
+	run_list spare = resolver->last_runs;
+	resolver->last_runs = resolver->runs;
+	resolver->runs = spare;
+	resolver->runs.count = resolver->depth = 0;
 	out->truncated = !add_chain(resolver, sample, sample->callchain, user_from_branches) ||
-			 resolver->stack.count == (attr->sample_max_stack ? attr->sample_max_stack
-									  : DEFAULT_MAX_STACK);
+			 resolver->depth == (attr->sample_max_stack ?: DEFAULT_MAX_STACK);
 	if (user_from_branches)
 		add_branch_frames(resolver, sample);
 	/* A kernel thread has no user registers. */
 	if (sample->user_abi && (attr->sample_type & PERF_SAMPLE_STACK_USER) &&
 	    attr->exclude_callchain_user) {
 		out->truncated |= !add_unwound_frames(resolver, sample);
-		if (!resolver->stack.count)
-			VEC_PUSH(&resolver->stack, out->leaf);
+		if (!resolver->depth)
+			add_run(resolver, &sample->ip, 1,
+				task_space(resolver->task, mode_of_sample(sample)));
 	}
+	out->unchanged = (uint32_t)locate_runs(resolver);
 	out->stack = resolver->stack.items;
-	out->depth = (uint32_t)resolver->stack.count;
+	out->depth = (uint32_t)resolver->depth;
 }

@@ -3,22 +3,16 @@
 
 #include "perfdata/sample.h"
 #include "profile/filter.h"
-#include "profile/replay.h"
-
-struct location {
-	uint64_t address; /* at run time; for a caller, the return address */
-	uint64_t offset;  /* the same place in the binary, or `address` if nothing was mapped */
-	frame_id frame;
-	uint32_t inlines; /* for resolver_expand() */
-};
+#include "profile/locator.h"
 
 /* Valid until the resolver's next call. */
 struct resolved_sample {
 	const char *comm;	      /* NULL if never named; equal names have equal pointers */
 	struct location leaf;	      /* the sampled address */
-	const struct location *stack; /* the call chain, innermost first */
+	const struct location *stack; /* the call chain, outermost first */
 	uint32_t depth;		      /* 0 if the sample has none */
-	bool truncated;		      /* the chain is known to stop short */
+	uint32_t unchanged; /* this many at its start are as in the resolver's last stack */
+	bool truncated;	    /* the chain is known to stop short */
 };
 
 struct resolver;
@@ -29,8 +23,6 @@ MUST_CHECK struct error *resolver_new(struct resolver **out, const struct replay
 void resolver_free(struct resolver *resolver);
 /* Makes its frames carry their source line. Call it before the first sample. */
 void resolver_keep_lines(struct resolver *resolver);
-/* Gives each address a frame of its own. Call it before the first sample. */
-void resolver_keep_offsets(struct resolver *resolver);
 /* Makes resolver_expand() give inlined frames, unless the recording has no call chains. */
 void resolver_keep_inlines(struct resolver *resolver);
 

@@ -27,7 +27,8 @@ static void write_table(struct json *json, const struct diff_digest *digest,
 	json_bool(json, "is_clock", table->source[SIDE_AFTER]->time_basis == TIME_MEASURED);
 	json_bool(json, "has_stacks", part->tree.has_stacks);
 	json_unsigned(json, "rows_left_out", table->rows.count - part->row_count);
-	json_unsigned(json, "nodes_left_out", part->tree.nodes.count - part->node_count);
+	json_unsigned(json, "nodes_left_out",
+		      part->tree.nodes_left_out + part->tree.nodes.count - part->node_count);
 	json_begin_array(json, "rows");
 	for (size_t i = 0; i < part->row_count; i++) {
 		const struct diff_row *row = &table->rows.items[i];

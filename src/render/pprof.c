@@ -91,32 +91,51 @@ static void add_label(struct encoder *to, uint32_t key, uint32_t text, uint32_t 
 	move_into(&to->item, SAMPLE_LABEL, &to->part);
 }
 
-static void add_sample(struct encoder *to, const struct pprof *pprof,
-		       const struct profile_entry *entry)
+/* Each task's labels are the same bytes in all its samples. Returns where each one's start. */
+static size_t *encode_labels(struct encoder *to, const struct pprof *pprof, struct buffer *out)
 {
-	const struct profile_task *task = &pprof->profile->tasks.items[entry->task];
-	for (uint32_t i = 0; i < entry->depth; i++)
-		add_varint(&to->part, pprof->frame_locations[entry->frames[i]]);
-	move_into(&to->item, SAMPLE_LOCATIONS, &to->part);
-	add_varint(&to->part, entry->samples);
-	add_varint(&to->part, entry->period);
-	move_into(&to->item, SAMPLE_VALUES, &to->part);
-	if (pprof->thread_names[entry->task])
-		add_label(to, pprof->thread_key, pprof->thread_names[entry->task], 0);
-	add_label(to, pprof->pid_key, 0, task->pid);
-	add_label(to, pprof->tid_key, 0, task->tid);
-	move_into(&to->profile, SAMPLE, &to->item);
+	size_t count = pprof->profile->tasks.count;
+	size_t *starts = xcalloc(count + 1, sizeof(*starts));
+	for (size_t i = 0; i < count; i++) {
+		if (pprof->thread_names[i])
+			add_label(to, pprof->thread_key, pprof->thread_names[i], 0);
+		add_label(to, pprof->pid_key, 0, pprof->profile->tasks.items[i].pid);
+		add_label(to, pprof->tid_key, 0, pprof->profile->tasks.items[i].tid);
+		starts[i + 1] = to->item.size;
+	}
+	*out = to->item;
+	to->item = (struct buffer){ 0 };
+	return starts;
+}
+
+static void add_samples(struct encoder *to, const struct pprof *pprof)
+{
+	AUTO(buffer_free) struct buffer labels = { 0 };
+	AUTO_FREE size_t *starts = encode_labels(to, pprof, &labels);
+	for (size_t i = 0; i < pprof->source->entries.count; i++) {
+		const struct profile_entry *entry = &pprof->source->entries.items[i];
+		add_varint(&to->part, pprof->leaf_locations[i]);
+		for (stack_id at = entry->callers; at;) {
+			struct stack_node node = stack_table_at(&pprof->profile->stacks, at);
+			add_varint(&to->part, pprof->caller_locations[node.frame]);
+			at = node.callers;
+		}
+		move_into(&to->item, SAMPLE_LOCATIONS, &to->part);
+		add_varint(&to->part, entry->samples);
+		add_varint(&to->part, entry->period);
+		move_into(&to->item, SAMPLE_VALUES, &to->part);
+		buffer_add(&to->item, buffer_string(&labels) + starts[entry->task],
+			   starts[entry->task + 1] - starts[entry->task]);
+		move_into(&to->profile, SAMPLE, &to->item);
+	}
 }
 
 static void add_location(struct encoder *to, const struct pprof *pprof, uint32_t index)
 {
-	const char *bytes = intern_key(&pprof->locations, index);
-	struct pprof_location location;
-	memcpy(&location, bytes, sizeof(location));
-	const struct pprof_line *lines = (const void *)(bytes + sizeof(location));
-	ADD_FIELDS(&to->item, index + 1, location.mapping, location.address);
-	for (uint32_t i = 0; i < location.line_count; i++) {
-		ADD_FIELDS(&to->part, lines[i].function, lines[i].line);
+	const struct pprof_location *location = &pprof->locations.items[index];
+	ADD_FIELDS(&to->item, index + 1, location->mapping, location->address);
+	for (uint32_t i = index ? location[-1].lines_end : 0; i < location->lines_end; i++) {
+		ADD_FIELDS(&to->part, pprof->lines.items[i].function, pprof->lines.items[i].line);
 		move_into(&to->item, LOCATION_LINE, &to->part);
 	}
 	move_into(&to->profile, LOCATION, &to->item);
@@ -132,7 +151,7 @@ static void add_tables(struct encoder *to, const struct pprof *pprof)
 			   mapping->has_lines, mapping->has_lines, mapping->has_lines);
 		move_into(&to->profile, MAPPING, &to->item);
 	}
-	for (uint32_t i = 0; i < pprof->locations.keys.count; i++)
+	for (uint32_t i = 0; i < pprof->locations.count; i++)
 		add_location(to, pprof, i);
 	for (uint32_t i = 0; i < pprof->functions.keys.count; i++) {
 		const struct pprof_function *function = intern_key(&pprof->functions, i);
@@ -160,8 +179,7 @@ void pprof_write(struct output *out, const struct pprof *pprof)
 	struct encoder to = { 0 };
 	add_unit(&to, SAMPLE_TYPE, pprof->samples);
 	add_unit(&to, SAMPLE_TYPE, pprof->weight);
-	VEC_FOR_EACH(entry, &pprof->source->entries)
-		add_sample(&to, pprof, entry);
+	add_samples(&to, pprof);
 	add_tables(&to, pprof);
 	add_number(&to.profile, DURATION, pprof->duration_ns);
 	add_unit(&to, PERIOD_TYPE, pprof->weight);

@@ -24,9 +24,10 @@ struct event_layout {
 };
 
 struct worker {
+	const struct replay *replay;
 	struct buffer out;
 	struct resolver *resolver;
-	struct resolver *locator; /* has no filter; for the other addresses in a sample */
+	struct resolver *other_resolver; /* has no filter; for the other addresses in a sample */
 	struct script_names names;
 	frame_list frames; /* at one location */
 	const struct sample *sample;
@@ -44,7 +45,6 @@ struct script {
 	int fd;
 	const struct replay *replay;
 	const struct script_options *options;
-	struct sample_filter no_filter;
 	struct tracepoints tracepoints;
 	VEC(struct event_layout) layouts; /* by event */
 	VEC(struct worker) workers;
@@ -104,16 +104,20 @@ static void add_task(struct buffer *out, const struct sample *sample, uint32_t f
 }
 
 /* Where `address` lay for the current sample's thread, in the kernel or else in user space. */
-static struct location locate(struct worker *worker, uint64_t address)
+static struct location locate_other(struct worker *worker, uint64_t address)
 {
+	static const struct sample_filter no_filter;
 	struct sample probe = *worker->sample;
 	struct resolved_sample resolved = { 0 };
+	/* Few recordings need it, and without a filter it cannot fail. */
+	if (!worker->other_resolver)
+		error_free(resolver_new(&worker->other_resolver, worker->replay, &no_filter));
 	probe.ip = address;
 	probe.misc = address >> 63 ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
-	resolver_accept(worker->locator, &probe, &resolved);
+	resolver_accept(worker->other_resolver, &probe, &resolved);
 	if (!frame_table_at(worker->names.table, resolved.leaf.frame)->binary) {
 		probe.misc ^= PERF_RECORD_MISC_KERNEL ^ PERF_RECORD_MISC_USER;
-		resolver_accept(worker->locator, &probe, &resolved);
+		resolver_accept(worker->other_resolver, &probe, &resolved);
 	}
 	return resolved.leaf;
 }
@@ -131,7 +135,7 @@ static void add_joined_place(struct worker *worker, struct buffer *out,
 static bool add_kernel_name(void *context, struct buffer *out, uint64_t address, bool with_offset)
 {
 	struct worker *worker = context;
-	struct location location = locate(worker, address);
+	struct location location = locate_other(worker, address);
 	const struct frame *frame = frame_table_at(worker->names.table, location.frame);
 	if (!frame->in_kernel || !frame->has_function)
 		return false;
@@ -150,7 +154,7 @@ static void add_data_fields(struct worker *worker, const struct event_layout *la
 	if (layout->fields & SCRIPT_ADDR) {
 		script_add_address(out, sample->address);
 		if (layout->has_named_address) {
-			struct location location = locate(worker, sample->address);
+			struct location location = locate_other(worker, sample->address);
 			script_add_place(&worker->names, out, &location, layout->fields);
 		}
 	}
@@ -196,7 +200,7 @@ static void add_stack(const struct script *script, struct worker *worker,
 	uint64_t depth = MAX(resolved->depth, 1);
 	uint64_t shown = MIN(depth, script->options->max_stack ?: depth);
 	buffer_add_char(&worker->out, '\n');
-	for (uint64_t i = 0; i < shown; i++) {
+	for (uint64_t i = depth; i-- > depth - shown;) {
 		struct location real =
 			stack[i].inlines ? add_inlined_frames(worker, stack[i], fields) : stack[i];
 		add_code(worker, '\t', &real, fields);
@@ -219,7 +223,8 @@ static void add_branches(struct worker *worker, uint32_t fields)
 			buffer_add(out, end ? "/0x" : " 0x", 3);
 			buffer_add_hex(out, word_at(words, at + end), 0, ' ');
 			if (fields & SCRIPT_DSO) {
-				struct location location = locate(worker, word_at(words, at + end));
+				struct location location =
+					locate_other(worker, word_at(words, at + end));
 				script_add_place(&worker->names, out, &location,
 						 fields & (SCRIPT_DSO | SCRIPT_DSOFF));
 			}
@@ -329,10 +334,10 @@ static struct error *prepare(struct script *script)
 	const struct recording *recording = replay->recording;
 	TRY(script_fields_check(&script->options->fields, recording));
 	for (unsigned left = parallel_workers(); left; left--) {
-		VEC_PUSH(&script->workers, (struct worker){ .names.table = replay->frames });
+		VEC_PUSH(&script->workers,
+			 (struct worker){ replay, .names.table = replay->frames });
 		struct worker *worker = VEC_LAST(&script->workers);
 		TRY(resolver_new(&worker->resolver, replay, &script->options->filter));
-		TRY(resolver_new(&worker->locator, replay, &script->no_filter));
 	}
 	struct error *error = tracepoints_load(&script->tracepoints, recording);
 	if (error)
@@ -358,10 +363,8 @@ static struct error *prepare(struct script *script)
 static void release(struct script *script)
 {
 	VEC_FOR_EACH(worker, &script->workers) {
-		if (worker->resolver)
-			resolver_free(worker->resolver);
-		if (worker->locator)
-			resolver_free(worker->locator);
+		resolver_free(worker->resolver);
+		resolver_free(worker->other_resolver);
 		script_names_free(&worker->names);
 		VEC_FREE(&worker->frames);
 		buffer_free(&worker->out);

@@ -261,7 +261,7 @@ static void write_lines(struct page *page)
 		for (; i < end; i++) {
 			FOR_EACH_SIDE(which) {
 				sum.cells[which].is_present |= lines[i].cells[which].is_present;
-				side_cost_add(&sum.cells[which].cost, lines[i].cells[which].cost);
+				diff_amount_add(&sum.cells[which].cost, lines[i].cells[which].cost);
 			}
 		}
 		add_amount_cell(page, &sum, 0);

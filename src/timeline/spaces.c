@@ -113,15 +113,29 @@ epoch_id spaces_renew(struct spaces *spaces, epoch_id epoch)
 	return epoch ? add_node(spaces, spaces->nodes.items[epoch]) : 0;
 }
 
-const struct mapping *spaces_find(const struct spaces *spaces, epoch_id epoch, uint64_t address)
+const struct mapping *spaces_find_with_reach(const struct spaces *spaces, epoch_id epoch,
+					     uint64_t address, struct reach *reach)
 {
 	const struct mapping *best = NULL;
+	const struct mapping *next = NULL;
 	for (uint32_t index = epoch; index;) {
 		const struct space_node *node = &spaces->nodes.items[index];
 		const struct mapping *mapping = &spaces->mappings.items[node->mapping];
 		bool starts_before = mapping->start <= address;
 		best = starts_before ? mapping : best;
+		next = starts_before ? next : mapping;
 		index = starts_before ? node->right : node->left;
 	}
-	return best && best->binary && address < best->end ? best : NULL;
+	if (next)
+		reach_stop_at(reach, address, next->start);
+	if (!best)
+		return NULL;
+	reach_stop_at(reach, address, best->start);
+	reach_stop_at(reach, address, best->end);
+	return best->binary && address < best->end ? best : NULL;
+}
+
+const struct mapping *spaces_find(const struct spaces *spaces, epoch_id epoch, uint64_t address)
+{
+	return spaces_find_with_reach(spaces, epoch, address, &REACH_ANY);
 }

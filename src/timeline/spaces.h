@@ -37,3 +37,6 @@ epoch_id spaces_renew(struct spaces *spaces, epoch_id epoch);
 
 /* The mapping that holds `address`, or NULL. Valid until the next change. */
 const struct mapping *spaces_find(const struct spaces *spaces, epoch_id epoch, uint64_t address);
+/* The same, and narrows `reach`. */
+const struct mapping *spaces_find_with_reach(const struct spaces *spaces, epoch_id epoch,
+					     uint64_t address, struct reach *reach);

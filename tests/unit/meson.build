@@ -20,6 +20,7 @@ unit_tests = [
   'render',
   'report',
   'spaces',
+  'stacks',
   'stat',
   'tracepoint',
 ]

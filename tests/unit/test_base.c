@@ -6,6 +6,7 @@
 #include "base/map.h"
 #include "base/parallel.h"
 #include "base/parse.h"
+#include "base/rank.h"
 #include "base/text.h"
 #include "unit.h"
 
@@ -23,6 +24,28 @@ TEST(numbers_are_formatted_as_printf_does)
 		buffer_add_hex(&out, value, width, '0');
 		assert_string_equal(buffer_string(&out), expected);
 		buffer_free(&out);
+	}
+}
+
+TEST(the_value_at_a_rank_has_that_many_above_it)
+{
+	uint64_t seed = 4;
+	for (int round = 0; round < 500; round++) {
+		uint64_t values[100];
+		uint64_t spoiled[COUNT_OF(values)];
+		size_t count = 1 + random_below(&seed, COUNT_OF(values));
+		size_t rank = 1 + random_below(&seed, count);
+		uint64_t mask = random_u64(&seed) >> random_below(&seed, 64);
+		for (size_t i = 0; i < count; i++)
+			spoiled[i] = values[i] = random_u64(&seed) & mask;
+		uint64_t found = value_at_rank(spoiled, count, rank);
+		size_t above = 0;
+		size_t equal = 0;
+		for (size_t i = 0; i < count; i++) {
+			above += values[i] > found;
+			equal += values[i] == found;
+		}
+		assert_true(above < rank && rank <= above + equal);
 	}
 }
 
@@ -116,6 +139,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(numbers_are_formatted_as_printf_does),
+		cmocka_unit_test(the_value_at_a_rank_has_that_many_above_it),
 		cmocka_unit_test(map_and_intern_table_agree_with_an_array),
 		cmocka_unit_test(cursor_stops_at_the_end),
 		cmocka_unit_test(names_cannot_control_a_terminal),

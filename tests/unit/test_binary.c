@@ -62,7 +62,12 @@ TEST(the_innermost_symbol_wins)
 			uint64_t expected = UINT64_MAX;
 			for (uint64_t start = 0; start <= at && start < COUNT_OF(sizes); start++)
 				expected = at < start + sizes[start] ? start : expected;
-			uint32_t id = symbol_table_find(&table, base + at);
+			struct reach reach = { 20, 20 };
+			uint32_t id = symbol_table_find_with_reach(&table, base + at, &reach);
+			for (uint64_t step = 0; step <= reach.below + reach.above; step++)
+				assert_int_equal(
+					symbol_table_find(&table, base + at - reach.below + step),
+					id);
 			assert_int_equal(id == NO_SYMBOL ? UINT64_MAX
 							 : table.symbols.items[id].start - base,
 					 expected);
@@ -239,12 +244,56 @@ TEST(damaged_files_are_survived)
 	}
 }
 
+static uint32_t id_at(struct binary *binary, uint64_t offset, uint64_t moment, struct reach *reach)
+{
+	struct function function;
+	return binary_find_function_at(binary, offset, moment, &function, reach) ? function.id
+										 : NO_SYMBOL;
+}
+
+/* Returns how many neighbours the reaches took in. */
+static size_t check_reaches(struct binary *binary, uint64_t end, uint64_t step, uint64_t moment)
+{
+	size_t neighbours = 0;
+	for (uint64_t at = 0; at < end; at += step) {
+		struct reach reach = { MIN(at, 40), 40 };
+		uint32_t id = id_at(binary, at, moment, &reach);
+		for (uint64_t near = at - reach.below; near <= at + reach.above; near++)
+			assert_int_equal(id_at(binary, near, moment, &REACH_ANY), id);
+		neighbours += reach.below + reach.above;
+	}
+	return neighbours;
+}
+
+TEST(a_function_holds_as_far_as_its_reach_says)
+{
+	struct binary_set *set = binary_set_new(&(struct binary_options){ .symfs = "/" });
+	struct binary *stripped =
+		binary_set_add(set, &(struct binary_ref){ BINARY_FILE, "/bin/ls" });
+	assert_true(check_reaches(stripped, 128 << 10, 29, 0) > 100000);
+	uint64_t seed = 6;
+	for (uint32_t round = 1; round < 40; round++) {
+		struct binary *jit = binary_set_add(
+			set, &(struct binary_ref){ BINARY_JIT, .pid = INT32_MAX - round });
+		for (uint32_t line = 0; line < round; line++) {
+			struct jit_name name = { .name = "f", .line = line };
+			name.start = random_below(&seed, 300);
+			name.size = 1 + random_below(&seed, 1 + random_below(&seed, 100));
+			name.since = random_below(&seed, 3);
+			binary_add_jit_name(jit, &name);
+		}
+		assert_true(check_reaches(jit, 600, 1, round % 3) > 600);
+	}
+	binary_set_free(set);
+}
+
 #define IN_FOLDER(test) cmocka_unit_test_setup_teardown(test, enter_folder, remove_folder)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_innermost_symbol_wins),
+		cmocka_unit_test(a_function_holds_as_far_as_its_reach_says),
 		cmocka_unit_test(names_are_demangled_within_bounds),
 		IN_FOLDER(the_last_line_of_a_jit_map_wins),
 		IN_FOLDER(kernel_and_modules_move_by_their_anchors),

@@ -37,13 +37,11 @@ static void draw(uint64_t *seed, unsigned samples, uint64_t spread, struct diff_
 		if (spread)
 			period =
 				random_below(seed, spread) ? period / 2 : period * (spread + 1) / 2;
-		struct profile_entry entry = { .samples = 1,
-					       .period = period,
-					       .period_squares = (double)period * (double)period };
+		struct diff_amount sample = { 1, period, (double)period * (double)period };
 		size_t row =
 			random_below(seed, 1 + random_below(seed, 1 + random_below(seed, ROWS)));
-		diff_amount_add(&rows[row][side], &entry);
-		diff_amount_add(total, &entry);
+		diff_amount_add(&rows[row][side], sample);
+		diff_amount_add(total, sample);
 	}
 }
 

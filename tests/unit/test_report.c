@@ -11,6 +11,11 @@ enum {
 	ROUNDS = 150,
 };
 
+struct plain_stack {
+	frame_id frames[MAX_DEPTH];
+	uint32_t depth;
+};
+
 struct fixture {
 	struct replay replay;
 	struct profile profile;
@@ -18,6 +23,7 @@ struct fixture {
 	struct report report;
 	const struct report_table *table;
 	frame_id ids[FRAMES];
+	struct plain_stack stacks[ENTRIES]; /* by entry */
 };
 
 /* Two of the binaries share a name. The first frame of each has no function. */
@@ -48,13 +54,16 @@ static void start_fixture(struct fixture *fixture, bool reverse_ids)
 	fixture->source = profile->events.items;
 }
 
-static frame_id *add_entry(struct fixture *fixture, struct profile_entry entry)
+/* `frames` starts with the sampled function. */
+static void add_entry(struct fixture *fixture, struct profile_entry entry, const frame_id *frames,
+		      uint32_t depth)
 {
-	frame_id *frames = arena_alloc(&fixture->profile.storage, entry.depth * sizeof(frame_id));
-	entry.frames = frames;
+	entry.leaf = entry.self = frames[0];
+	while (--depth)
+		entry.callers =
+			stack_table_push(&fixture->profile.stacks, entry.callers, frames[depth]);
 	VEC_PUSH(&fixture->source->entries, entry);
 	fixture->source->unfiltered_period = fixture->source->period += entry.period;
-	return frames;
 }
 
 static void build_report(struct fixture *fixture, const struct report_options *options)
@@ -67,14 +76,15 @@ static void make_random(struct fixture *fixture, uint64_t seed, bool reverse_ids
 {
 	start_fixture(fixture, reverse_ids);
 	for (size_t i = 0; i < ENTRIES; i++) {
-		struct profile_entry entry = { .depth = 1 + random_below(&seed, MAX_DEPTH) };
+		struct plain_stack *stack = &fixture->stacks[i];
+		stack->depth = 1 + random_below(&seed, MAX_DEPTH);
+		struct profile_entry entry = { 0 };
 		entry.task = random_below(&seed, TASKS);
 		entry.samples = 1 + random_below(&seed, 2);
 		entry.period = 1 + random_below(&seed, 3);
-		frame_id *frames = add_entry(fixture, entry);
-		for (uint32_t level = 0; level < entry.depth; level++)
-			frames[level] = fixture->ids[random_below(&seed, FRAMES)];
-		VEC_LAST(&fixture->source->entries)->self = frames[0];
+		for (uint32_t level = 0; level < stack->depth; level++)
+			stack->frames[level] = fixture->ids[random_below(&seed, FRAMES)];
+		add_entry(fixture, entry, stack->frames, stack->depth);
 	}
 	struct report_options options = { .children = random_below(&seed, 3),
 					  .max_rows = max_rows };
@@ -98,6 +108,12 @@ static bool has_key(const struct fixture *fixture, enum sort_key key)
 	return sort_keys_have(&fixture->report.options.keys, key);
 }
 
+static const struct plain_stack *stack_of(const struct fixture *fixture,
+					  const struct profile_entry *entry)
+{
+	return &fixture->stacks[entry - fixture->source->entries.items];
+}
+
 static bool is_in_row(const struct fixture *fixture, const struct report_row *row,
 		      const struct profile_entry *entry, uint32_t level)
 {
@@ -109,7 +125,8 @@ static bool is_in_row(const struct fixture *fixture, const struct report_row *ro
 	    (has_key(fixture, SORT_CPU) && a->cpu != b->cpu))
 		return false;
 	const struct frame *shown = frame_table_at(fixture->replay.frames, row->frame);
-	const struct frame *frame = frame_table_at(fixture->replay.frames, entry->frames[level]);
+	const struct frame *frame =
+		frame_table_at(fixture->replay.frames, stack_of(fixture, entry)->frames[level]);
 	if (has_key(fixture, SORT_SYMBOL) && (shown->has_function || frame->has_function))
 		return shown == frame;
 	return !has_key(fixture, SORT_DSO) || strcmp(frame_dso(shown), frame_dso(frame)) == 0;
@@ -120,7 +137,8 @@ static size_t naive_chain(const struct fixture *fixture, const struct report_row
 			  const struct profile_entry *entry, enum call_direction direction,
 			  frame_id *out)
 {
-	int depth = (int)report_stack_depth(&fixture->report, entry);
+	int depth = (int)MIN(stack_of(fixture, entry)->depth,
+			     fixture->report.options.max_stack ?: MAX_DEPTH);
 	int inner = -1;
 	int outer = -1;
 	for (int level = 0; level < (fixture->table->has_children ? depth : 1); level++) {
@@ -133,9 +151,9 @@ static size_t naive_chain(const struct fixture *fixture, const struct report_row
 	if (inner == 0 && direction == CALLS_DOWN_WITH_CALLERS)
 		outer = depth - 1;
 	for (int level = inner; direction == CALLS_UP && level >= 0 && level < depth; level++)
-		out[count++] = entry->frames[level];
+		out[count++] = stack_of(fixture, entry)->frames[level];
 	for (int level = outer; direction != CALLS_UP && level >= 0; level--)
-		out[count++] = entry->frames[level];
+		out[count++] = stack_of(fixture, entry)->frames[level];
 	return count;
 }
 
@@ -280,13 +298,10 @@ TEST(very_deep_recursion_counts_once_and_makes_one_chain)
 	const uint32_t depth = 300000;
 	AUTO(fixture_free) struct fixture fixture;
 	start_fixture(&fixture, false);
-	frame_id *frames =
-		add_entry(&fixture, (struct profile_entry){ .depth = depth,
-							    .self = fixture.ids[FRAMES - 1],
-							    .samples = 1,
-							    .period = 7 });
+	AUTO_FREE frame_id *frames = xcalloc(depth, sizeof(*frames));
 	for (uint32_t level = 0; level < depth; level++)
 		frames[level] = fixture.ids[FRAMES - 1];
+	add_entry(&fixture, (struct profile_entry){ .samples = 1, .period = 7 }, frames, depth);
 	build_report(&fixture,
 		     &(struct report_options){ { { SORT_SYMBOL }, 1 }, .children = true });
 	assert_int_equal(fixture.table->rows.count, 1);

@@ -29,8 +29,11 @@ TEST(every_epoch_keeps_what_was_mapped_then)
 	}
 	for (size_t n = 0; n < EPOCHS; n++) {
 		for (uint64_t at = 0; at < ADDRESSES; at++) {
-			const struct mapping *found = spaces_find(&spaces, epochs[n], at);
-			assert_int_equal(found ? found->bias : 0, painted[n][at]);
+			struct reach reach = { MIN(at, 8), MIN(ADDRESSES - 1 - at, 8) };
+			const struct mapping *found =
+				spaces_find_with_reach(&spaces, epochs[n], at, &reach);
+			for (uint64_t near = at - reach.below; near <= at + reach.above; near++)
+				assert_int_equal(found ? found->bias : 0, painted[n][near]);
 		}
 	}
 	spaces_free(&spaces);
