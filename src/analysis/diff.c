@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "analysis/grouping.h"
+#include "base/parallel.h"
 
 /* A throttled event sleeps until the next timer tick, which is at most this far off. */
 static const double longest_tick_ns = 1e7;
@@ -188,6 +189,32 @@ static void judge(const struct diff *diff, struct diff_table *table)
 		if (diff->matching.functions.items[row->function].may_be_hidden)
 			row->verdict = MIN(row->verdict, VERDICT_UNSURE);
 	}
+}
+
+struct reading {
+	struct profile *profiles;
+	const struct replay *replays[SIDES];
+	const struct profile_options *options;
+	struct error *errors[SIDES]; /* kept apart, so that the same one is told every time */
+};
+
+static struct error *build_profile(void *context, UNUSED unsigned worker, size_t side)
+{
+	struct reading *reading = context;
+	reading->errors[side] =
+		profile_build(&reading->profiles[side], reading->replays[side], reading->options);
+	frame_table_read_names(reading->replays[side]->frames);
+	return NULL;
+}
+
+struct error *diff_build_profiles(struct profile out[SIDES], const struct replay *before,
+				  const struct replay *after, const struct profile_options *options)
+{
+	struct reading reading = { out, { before, after }, options };
+	TRY(parallel_run(SIDES, build_profile, NULL, &reading));
+	if (reading.errors[SIDE_BEFORE])
+		error_free(reading.errors[SIDE_AFTER]);
+	return reading.errors[SIDE_BEFORE] ?: reading.errors[SIDE_AFTER];
 }
 
 struct error *diff_build(struct diff *out, const struct profile *before,

@@ -30,6 +30,12 @@ struct diff {
 	VEC(struct diff_table) tables; /* one for each event that both sides have; at least one */
 };
 
+/* profile_build() for both sides at once. Free `out`, which starts as zeros, also after a failure.
+ */
+MUST_CHECK struct error *diff_build_profiles(struct profile out[SIDES], const struct replay *before,
+					     const struct replay *after,
+					     const struct profile_options *options);
+
 /* Fails if they have no event in common. The profiles must outlive the diff. */
 MUST_CHECK struct error *diff_build(struct diff *out, const struct profile *before,
 				    const struct profile *after,

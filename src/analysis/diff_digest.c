@@ -23,7 +23,9 @@ static size_t text_size(const char *text)
 {
 	size_t size = 0;
 	for (const unsigned char *at = (const unsigned char *)text; at && *at; at++)
-		size += *at < ' ' || *at > '~' || strchr("<\"\\", *at) ? ESCAPE_SIZE : 1;
+		size += *at < ' ' || *at > '~' || *at == '<' || *at == '"' || *at == '\\'
+				? ESCAPE_SIZE
+				: 1;
 	return size;
 }
 

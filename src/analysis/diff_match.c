@@ -122,7 +122,6 @@ void matching_build(struct matching *out, const struct frame_table *before,
 	*out = (struct matching){ { before, after } };
 	uint32_t *symbols[SIDES];
 	FOR_EACH_SIDE(side) {
-		frame_table_read_names(out->frames[side]);
 		symbols[side] = number_symbols(out, side);
 		out->function_of[side] =
 			xcalloc(frame_table_count(out->frames[side]) + 1, sizeof(uint32_t));

@@ -1,5 +1,6 @@
 #include "analysis/diff_tree.h"
 
+#include "base/radix_sort.h"
 #include "base/rank.h"
 
 /* The stacks of both sides, as matched functions. Most of them are too small to be kept. */
@@ -56,34 +57,30 @@ static void measure(struct merged *merged, const struct diff_table *table, uint6
 }
 
 struct rank {
-	uint64_t size;
+	uint64_t smallness;
 	stack_id stack;
 };
 
-/* A caller is never smaller than its callee, and has a lower number. */
-static int compare_ranks(const void *left, const void *right)
-{
-	const struct rank *a = left;
-	const struct rank *b = right;
-	return a->size != b->size ? COMPARE(b->size, a->size) : COMPARE(a->stack, b->stack);
-}
-
-/* The `kept` largest stacks, in order. */
+/*
+ * The `kept` largest stacks, but for the empty one, in order. A caller is never smaller than its
+ * callee, and has a lower number.
+ */
 static struct rank *rank_stacks(const struct merged *merged, size_t kept, uint64_t *scratch)
 {
 	size_t count = stack_table_size(&merged->stacks);
 	uint64_t least = value_at_rank(memcpy(scratch, merged->sizes, count * sizeof(*scratch)),
 				       count, kept);
-	struct rank *ranks = xcalloc(kept, sizeof(*ranks));
-	size_t found = 0;
-	for (stack_id stack = 0; stack < count; stack++)
+	VEC(struct rank) ranks = { 0 };
+	VEC_RESERVE(&ranks, kept);
+	for (stack_id stack = 1; stack < count; stack++)
 		if (merged->sizes[stack] > least)
-			ranks[found++] = (struct rank){ merged->sizes[stack], stack };
-	qsort(ranks, found, sizeof(*ranks), compare_ranks);
-	for (stack_id stack = 0; found < kept; stack++)
+			VEC_PUSH(&ranks, (struct rank){ ~merged->sizes[stack], stack });
+	VEC_RADIX_SORT(&ranks);
+	VEC_RESERVE(&ranks, kept);
+	for (stack_id stack = 1; ranks.count + 1 < kept; stack++)
 		if (merged->sizes[stack] == least)
-			ranks[found++] = (struct rank){ least, stack };
-	return ranks;
+			VEC_PUSH(&ranks, (struct rank){ ~least, stack });
+	return ranks.items;
 }
 
 static void add_nodes(struct diff_tree *tree, const struct merged *merged,
@@ -96,8 +93,8 @@ static void add_nodes(struct diff_tree *tree, const struct merged *merged,
 	tree->nodes.count = kept;
 	nodes[0] = (struct diff_node){ .function = NO_ID, .parent = NO_ID };
 	for (uint32_t i = 1; i < kept; i++) {
-		struct stack_node stack = stack_table_at(&merged->stacks, ranks[i].stack);
-		node_of[ranks[i].stack] = i;
+		struct stack_node stack = stack_table_at(&merged->stacks, ranks[i - 1].stack);
+		node_of[ranks[i - 1].stack] = i;
 		nodes[i] = (struct diff_node){ .function = stack.frame,
 					       .parent = node_of[stack.callers] };
 	}

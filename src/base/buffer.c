@@ -13,11 +13,20 @@ static char *add_field(struct buffer *out, unsigned digits, unsigned width, char
 	return start + size;
 }
 
+static unsigned count_digits(uint64_t value)
+{
+	static const uint64_t powers[] = {
+		0,    1e1,  1e2,  1e3,	1e4,  1e5,  1e6,  1e7,	1e8,  1e9,
+		1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19,
+	};
+	/* 1233 / 4096 is just under the logarithm of 2, so this is right or one too few. */
+	unsigned digits = (64 - __builtin_clzll(value | 1)) * 1233 / 4096;
+	return digits + (value >= powers[digits]);
+}
+
 void buffer_add_decimal(struct buffer *out, uint64_t value, unsigned width, char fill)
 {
-	unsigned digits = 1;
-	for (uint64_t limit = 10; digits < 20 && value >= limit; limit *= 10)
-		digits++;
+	unsigned digits = count_digits(value);
 	char *at = add_field(out, digits, width, fill);
 	for (; digits; digits--, value /= 10)
 		*--at = (char)('0' + value % 10);

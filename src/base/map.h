@@ -35,6 +35,12 @@ static inline struct map_slot *map_probe(const struct map *map, uint64_t key)
 	return &map->slots[at];
 }
 
+static inline void map_prefetch(const struct map *map, uint64_t key)
+{
+	if (map->slots)
+		__builtin_prefetch(&map->slots[hash_u64(key) & map->mask]);
+}
+
 /* The key's value, or MAP_ABSENT. */
 static inline uint32_t map_get(const struct map *map, uint64_t key)
 {

@@ -10,6 +10,7 @@ core_sources += files(
   'parallel.c',
   'parse.c',
   'path.c',
+  'radix_sort.c',
   'rank.c',
   'text.c',
   'warnings.c',

@@ -9,16 +9,22 @@ enum {
 	YIELDS_BEFORE_SLEEP = 400
 };
 
+/* The threads that a run and the runs inside its jobs may still start. */
+static _Thread_local atomic_int *spare_threads;
+
 struct run {
 	size_t count;
 	parallel_step *work, *commit;
 	void *context;
+	atomic_int *spare_threads;
+	unsigned most_helpers;
 
 	pthread_mutex_t lock; /* guards the rest */
 	pthread_cond_t turn_passed;
 	size_t started;
 	atomic_size_t committed; /* also read without the lock */
-	unsigned workers;
+	unsigned workers, helper_count;
+	pthread_t helpers[MAX_WORKERS];
 	struct error *error;
 };
 
@@ -59,13 +65,37 @@ static void wait_for_turn(struct run *run, size_t job)
 		pthread_cond_wait(&run->turn_passed, &run->lock);
 }
 
-static void *take_jobs(void *argument)
+static void *help(void *argument);
+
+static bool claim_thread(atomic_int *spare)
 {
-	struct run *run = argument;
+	int known = *spare;
+	while (known > 0 && !atomic_compare_exchange_weak(spare, &known, known - 1))
+		continue;
+	return known > 0;
+}
+
+/* Called with the lock held. The jobs get done even if no thread can be made. */
+static void start_helpers(struct run *run)
+{
+	for (size_t waiting = run->count - run->started;
+	     waiting && run->helper_count < run->most_helpers && claim_thread(run->spare_threads);
+	     waiting--) {
+		if (pthread_create(&run->helpers[run->helper_count], NULL, help, run) == 0)
+			run->helper_count++;
+		else
+			run->most_helpers = 0;
+	}
+}
+
+static void take_jobs(struct run *run)
+{
+	spare_threads = run->spare_threads;
 	pthread_mutex_lock(&run->lock);
 	unsigned worker = run->workers++;
 	while (!run->error && run->started < run->count) {
 		size_t job = run->started++;
+		start_helpers(run);
 		run_step(run, run->work, worker, job);
 		if (!run->commit)
 			continue;
@@ -76,25 +106,33 @@ static void *take_jobs(void *argument)
 		pthread_cond_broadcast(&run->turn_passed);
 	}
 	pthread_mutex_unlock(&run->lock);
+	++*run->spare_threads;
+}
+
+static void *help(void *argument)
+{
+	take_jobs(argument);
 	return NULL;
 }
 
 struct error *parallel_run(size_t count, parallel_step *work, parallel_step *commit, void *context)
 {
+	unsigned workers = parallel_workers();
+	atomic_int *outer = spare_threads;
+	atomic_int own = (int)workers - 1;
 	struct run run = { count,
 			   work,
 			   commit,
 			   context,
+			   outer ?: &own,
+			   (unsigned)MIN(workers, MAX(count, 1)) - 1,
 			   PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
 			   PTHREAD_COND_INITIALIZER };
-	size_t wanted = MIN(parallel_workers(), count);
-	pthread_t threads[MAX_WORKERS];
-	size_t extra = 0;
-	/* The caller works too, so the jobs get done even if no thread can be made. */
-	while (extra + 1 < wanted && pthread_create(&threads[extra], NULL, take_jobs, &run) == 0)
-		extra++;
 	take_jobs(&run);
-	while (extra)
-		pthread_join(threads[--extra], NULL);
+	/* No job is left to start, so neither is a helper. */
+	for (unsigned i = 0; i < run.helper_count; i++)
+		pthread_join(run.helpers[i], NULL);
+	--*run.spare_threads;
+	spare_threads = outer;
 	return run.error;
 }

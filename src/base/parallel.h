@@ -22,6 +22,7 @@ typedef struct error *parallel_step(void *context, unsigned worker, size_t job);
 /*
  * Runs `work` for jobs 0 to count - 1, which start in that order. If `commit` is not NULL, the same
  * worker calls it next, one job at a time and in job order. The first error stops the run.
+ * A job may call this too: such runs share the threads, and take over those that fall idle.
  */
 MUST_CHECK struct error *parallel_run(size_t count, parallel_step *work, parallel_step *commit,
 				      void *context);

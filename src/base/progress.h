@@ -9,13 +9,16 @@ struct progress {
 	_Atomic uint64_t done, total; /* bytes; `total` is 0 when unknown */
 };
 
-/* In both calls `progress` may be NULL. */
+/* In both calls `progress` may be NULL. Work that joins an unfinished phase adds to it. */
 static inline void progress_begin(struct progress *progress, const char *phase, uint64_t total)
 {
-	if (progress) {
+	if (!progress)
+		return;
+	if (atomic_exchange(&progress->phase, phase) == phase && progress->done < progress->total) {
+		progress->total += total;
+	} else {
 		progress->done = 0;
 		progress->total = total;
-		progress->phase = phase;
 	}
 }
 

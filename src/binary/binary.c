@@ -111,15 +111,17 @@ static void name_binary(struct binary *binary)
 		ref->anchor_name = arena_strdup(strings, ref->anchor_name);
 }
 
-/* Only a build id says that two recordings mean the same file. */
-static struct binary *find_read_earlier(const struct binary_set *earlier,
-					const struct binary_ref *ref, const struct buffer *key)
+/* Only a build id says that two recordings mean the same file. A container's is found by its pid.
+ */
+static struct binary *find_earlier(const struct binary_set *earlier, const struct binary_ref *ref,
+				   const struct buffer *key)
 {
 	uint32_t index = earlier && ref->kind == BINARY_FILE && ref->id.size
 				 ? intern_find(&earlier->keys, key->data, key->size)
 				 : UINT32_MAX;
-	struct binary *binary = index == UINT32_MAX ? NULL : earlier->binaries.items[index];
-	return binary && binary->state == BINARY_READ ? binary : NULL;
+	return index == UINT32_MAX || process_has_own_files(ref->pid)
+		       ? NULL
+		       : earlier->binaries.items[index];
 }
 
 struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *ref)
@@ -131,7 +133,7 @@ struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *r
 		return set->binaries.items[index];
 
 	const struct binary_set *earlier = set->options.earlier;
-	struct binary *binary = find_read_earlier(earlier, ref, &key);
+	struct binary *binary = find_earlier(earlier, ref, &key);
 	if (binary) {
 		VEC_PUSH(&set->binaries, binary);
 		return binary;

@@ -52,7 +52,7 @@ struct binary_options {
 	const char *kernel_symbols_key;
 	uint32_t recording_owner; /* this user's JIT maps are trusted */
 
-	/* NULL, or a set that outlives this one and gains no binaries. What it has read is shared.
+	/* NULL, or a set that outlives this one and gains no binaries. Equal builds are read once.
 	 */
 	const struct binary_set *earlier;
 

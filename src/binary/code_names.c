@@ -43,6 +43,8 @@ static void add_relocations(const struct elf_file *file, const struct elf_sectio
 	AUTO(window_free) struct file_window symbols = window_over(file, table);
 	AUTO(window_free)
 	struct file_window strings = window_over(file, elf_section_at(file, table->header.sh_link));
+	window_expect(&symbols, entries.size / sizeof(Elf64_Rela));
+	window_expect(&strings, entries.size / sizeof(Elf64_Rela));
 	AUTO(buffer_free) struct buffer name = { 0 };
 	Elf64_Rela entry;
 	for (size_t i = 0;

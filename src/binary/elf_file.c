@@ -10,6 +10,7 @@
 
 enum {
 	WINDOW_SIZE = 32 << 10,
+	BYTES_WORTH_A_READ = 2048,
 	STRING_MAX = 4096,
 	NOTES_MAX = 64 << 10,
 	SECTION_MAX = 256 << 20,
@@ -236,6 +237,12 @@ const void *window_refill(struct file_window *window, uint64_t at, size_t size)
 	return read_part(window->fd, window->offset + at, wanted, &window->bytes)
 		       ? window->bytes.data
 		       : NULL;
+}
+
+void window_expect(struct file_window *window, size_t reads)
+{
+	if (window->size <= MIN(reads * BYTES_WORTH_A_READ, SECTION_MAX))
+		window_refill(window, 0, window->size);
 }
 
 void window_free(struct file_window *window)

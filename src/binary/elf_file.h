@@ -59,6 +59,8 @@ struct file_window {
 
 struct file_window window_over(const struct elf_file *file, const struct elf_section *section);
 const void *window_refill(struct file_window *window, uint64_t at, size_t size);
+/* Reads all of the part now, if that is cheaper than so many scattered reads. */
+void window_expect(struct file_window *window, size_t reads);
 void window_free(struct file_window *window);
 
 /* `size` bytes at `at` in the part, valid until the next call, or NULL. */

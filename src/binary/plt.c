@@ -91,12 +91,17 @@ static void find_relocations(const struct elf_file *file, stub_list *stubs)
 		else
 			elf_read_relocation(&lazy, stub->index, &stub->relocation);
 
+	/* Most are of this kind, and no stub goes through one. */
+	uint64_t relative =
+		file->header.e_machine == EM_X86_64 ? R_X86_64_RELATIVE : R_AARCH64_RELATIVE;
 	static const char *const tables[] = { ".rela.plt", ".rela.iplt", ".rela.dyn" };
 	for (size_t i = 0; i < COUNT_OF(tables); i++) {
 		AUTO(window_free)
 		struct file_window table = window_over(file, elf_section_named(file, tables[i]));
 		Elf64_Rela relocation;
 		for (size_t at = 0; elf_read_relocation(&table, at, &relocation); at++) {
+			if (relocation.r_info == relative)
+				continue;
 			uint32_t stub = map_get(&by_slot, relocation.r_offset);
 			if (stub < stubs->count)
 				stubs->items[stub].relocation = relocation;
@@ -132,6 +137,8 @@ void elf_add_plt_entries(const struct elf_file *file, const struct symbol_table 
 	AUTO(window_free)
 	struct file_window strings =
 		window_over(file, dynsym ? elf_section_at(file, dynsym->header.sh_link) : NULL);
+	window_expect(&symbols, stubs.count);
+	window_expect(&strings, stubs.count);
 	AUTO(buffer_free) struct buffer name = { 0 };
 	VEC_FOR_EACH(stub, &stubs) {
 		size_t index = ELF64_R_SYM(stub->relocation.r_info);

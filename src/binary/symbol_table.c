@@ -5,14 +5,13 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/radix_sort.h"
 #include "binary/demangle.h"
 
 enum {
 	NAME_LENGTH_MAX = 64 << 10,
 	SMALL_NAMES = 32 << 10,
 	NAMES_MAX = 1 << 30,
-	DIGIT_BITS = 10,
-	DIGITS = 1 << DIGIT_BITS,
 };
 
 uint32_t symbol_table_add_name(struct symbol_table *table, const char *name, size_t length)
@@ -52,42 +51,9 @@ void symbol_table_add(struct symbol_table *table, uint64_t start, uint64_t size,
 	VEC_PUSH(&table->symbols, symbol);
 }
 
-static void sort_by_digit(const struct symbol *from, struct symbol *to, size_t count,
-			  unsigned shift)
-{
-	uint32_t places[DIGITS + 1] = { 0 };
-	for (size_t i = 0; i < count; i++)
-		places[(from[i].start >> shift) % DIGITS + 1]++;
-	for (size_t digit = 1; digit < DIGITS; digit++)
-		places[digit] += places[digit - 1];
-	for (size_t i = 0; i < count; i++)
-		to[places[(from[i].start >> shift) % DIGITS]++] = from[i];
-}
-
 void symbol_table_sort(struct symbol_table *table)
 {
-	struct symbol *from = table->symbols.items;
-	size_t count = table->symbols.count;
-	uint64_t varying = 0;
-	bool is_sorted = true;
-	for (size_t i = 1; i < count; i++) {
-		varying |= from[i].start ^ from[0].start;
-		is_sorted &= from[i - 1].start <= from[i].start;
-	}
-	if (is_sorted)
-		return;
-	struct symbol *to = xrealloc(NULL, count, sizeof(*to));
-	while (varying) {
-		unsigned shift = __builtin_ctzll(varying);
-		sort_by_digit(from, to, count, shift);
-		varying &= ~((uint64_t)(DIGITS - 1) << shift);
-		struct symbol *sorted = to;
-		to = from;
-		from = sorted;
-	}
-	free(to);
-	table->symbols.items = from;
-	table->symbols.capacity = count;
+	VEC_RADIX_SORT(&table->symbols);
 }
 
 static uint64_t end_of(const struct symbol *symbol)

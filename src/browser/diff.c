@@ -103,9 +103,8 @@ static struct error *open_code(struct diff_view *list, struct browser *browser)
 		browser_say_working(browser, "reading the addresses in both recordings");
 		forget_details(list);
 		struct profile *profiles = list->detailed_profiles;
-		FOR_EACH_SIDE(side)
-			TRY(profile_build(&profiles[side], diff->profile[side]->replay,
-					  &list->wanted));
+		TRY(diff_build_profiles(profiles, diff->profile[SIDE_BEFORE]->replay,
+					diff->profile[SIDE_AFTER]->replay, &list->wanted));
 		TRY(diff_build(&list->detailed, &profiles[SIDE_BEFORE], &profiles[SIDE_AFTER],
 			       &diff->options));
 	}

@@ -93,15 +93,18 @@ static const struct flag output_flags[] = {
 	{ 0 },
 };
 
-struct side {
-	struct replay replay;
-	struct profile profile;
+struct sides {
+	struct replay replays[SIDES];
+	struct profile profiles[SIDES];
 };
 
-static void side_free(struct side *side)
+/* The later one borrows from the earlier. */
+static void sides_free(struct sides *sides)
 {
-	profile_free(&side->profile);
-	replay_close(&side->replay);
+	for (int side = SIDES; side--;) {
+		profile_free(&sides->profiles[side]);
+		replay_close(&sides->replays[side]);
+	}
 }
 
 /* As in perf, a single file is compared with perf.data. */
@@ -123,20 +126,29 @@ static struct error *choose_paths(const char *paths[SIDES], char **arguments)
 	return NULL;
 }
 
-static struct error *read_side(struct side *out, const char *path, struct options *options,
-			       struct console *console)
+static void warn_of_side(const struct profile *profile, enum output_format format,
+			 struct warnings *warnings)
 {
-	options->input.path = path;
-	TRY(input_open(&out->replay, &options->input, console));
-	TRY(profile_build(&out->profile, &out->replay, &options->profile));
-	const struct quality *quality = &out->profile.quality;
-	const struct recording *recording = out->replay.recording;
-	if (!quality->samples)
-		warnings_add(&console->warnings, "%s has no samples%s", recording->name,
+	const struct recording *recording = profile->replay->recording;
+	if (!profile->quality.samples)
+		warnings_add(warnings, "%s has no samples%s", recording->name,
 			     recording->totals.samples ? " that pass the filters" : "");
-	if (options->format == FORMAT_CSV)
-		quality_warn_of_loss(&console->warnings, &out->profile);
-	console_flush(console);
+	if (format == FORMAT_CSV)
+		quality_warn_of_loss(warnings, profile);
+}
+
+static struct error *read_sides(struct sides *out, const char *const paths[SIDES],
+				struct options *options, struct console *console)
+{
+	FOR_EACH_SIDE(side) {
+		options->input.path = paths[side];
+		options->input.symbols.earlier = out->replays[SIDE_BEFORE].binaries;
+		TRY(input_open(&out->replays[side], &options->input, console));
+	}
+	TRY(diff_build_profiles(out->profiles, &out->replays[SIDE_BEFORE],
+				&out->replays[SIDE_AFTER], &options->profile));
+	FOR_EACH_SIDE(side)
+		warn_of_side(&out->profiles[side], options->format, &console->warnings);
 	return NULL;
 }
 
@@ -258,14 +270,12 @@ static struct error *run(void *parsed, char **arguments, struct console *console
 	AUTO(result_file_close) struct result_file page = { 0 };
 	if (options->format == FORMAT_HTML)
 		TRY(open_page(&page, options->page, paths));
-	AUTO(side_free) struct side before = { 0 };
-	AUTO(side_free) struct side after = { 0 };
-	TRY(read_side(&before, paths[SIDE_BEFORE], options, console));
-	options->input.symbols.earlier = before.replay.binaries;
-	TRY(read_side(&after, paths[SIDE_AFTER], options, console));
+	AUTO(sides_free) struct sides sides = { 0 };
+	TRY(read_sides(&sides, paths, options, console));
 
 	AUTO(diff_free) struct diff diff = { 0 };
-	TRY(diff_build(&diff, &before.profile, &after.profile, &options->diff));
+	TRY(diff_build(&diff, &sides.profiles[SIDE_BEFORE], &sides.profiles[SIDE_AFTER],
+		       &options->diff));
 	console_flush(console);
 	bool was_shown = false;
 	TRY(browse(options, &diff, &was_shown));

@@ -1,7 +1,7 @@
 #include "profile/locator.h"
 
 enum {
-	PLACE_BITS = 6
+	PLACE_BITS = 7
 };
 
 frame_id locator_number(struct locator *locator, const struct frame *frame)

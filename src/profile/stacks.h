@@ -27,6 +27,7 @@ stack_id stack_table_branch(struct stack_table *table, stack_id callers, uint32_
 static inline stack_id stack_table_push(struct stack_table *table, stack_id callers, uint32_t frame)
 {
 	if (callers + 1 < table->nodes.count) {
+		map_prefetch(&table->branches, pair_key(callers, frame));
 		struct stack_node next = table->nodes.items[callers + 1];
 		if (next.callers == callers && next.frame == frame)
 			return callers + 1;
