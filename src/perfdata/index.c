@@ -3,7 +3,7 @@
 
 enum {
 	/* Small enough that a stretch of time needs little beside its own samples. */
-	USUAL_BLOCK = 32 << 10,
+	USUAL_BLOCK = 16 << 10,
 	/* A block ends early where time steps back, which is where another CPU's samples begin. */
 	SMALLEST_BLOCK = 2 << 10,
 };
@@ -80,6 +80,8 @@ static void track_counters(struct loader *loader, const struct sample *sample, s
 		}
 		struct counter_total *total = &loader->counter_totals.items[number];
 		if (total->seen_in != index->blocks.count) {
+			if (index->baselines.count == UINT32_MAX)
+				out_of_memory();
 			VEC_PUSH(&index->baselines, (struct baseline){ stream, total->value });
 			block->baseline_count++;
 		}

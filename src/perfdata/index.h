@@ -12,7 +12,7 @@ struct block {
 	uint64_t offset;
 	uint64_t earliest, latest; /* moments of its samples */
 	uint64_t first_number;	   /* how many samples come before it */
-	size_t first_baseline, baseline_count;
+	uint32_t first_baseline, baseline_count;
 };
 
 /* A counter's value before the block that refers to it. */

@@ -8,7 +8,7 @@
 #include "perfdata/block_reader.h"
 
 enum {
-	BLOCKS_PER_JOB = 8
+	BLOCKS_PER_JOB = 16
 };
 
 struct worker {

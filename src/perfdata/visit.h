@@ -25,6 +25,8 @@ struct sample_visitor {
 	/* Context-switch records arrive too, with `is_switch`, `misc`, the task, the CPU and the
 	 * time. */
 	bool with_switches;
+	/* It holds far more for a stretch than the samples take, so stretches should be short. */
+	bool is_verbose;
 };
 
 /* How many workers visit_in_any_order() uses at most: few for a small recording. */

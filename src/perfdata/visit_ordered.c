@@ -5,6 +5,7 @@
 #include "perfdata/visit.h"
 
 #include "base/parallel.h"
+#include "base/radix_sort.h"
 #include "perfdata/block_reader.h"
 
 enum {
@@ -26,13 +27,18 @@ struct sample_ref {
 };
 
 typedef VEC(struct sample_ref) ref_list;
-typedef VEC(struct block) block_list;
+
+struct block_ref {
+	uint64_t earliest;
+	size_t number;
+};
 
 struct worker {
 	_Alignas(CACHE_LINE) struct block_reader reader;
 	const struct sample_visitor *visitor;
 	unsigned number;
 	const struct stretch *stretch;
+	VEC(struct block) blocks; /* of that stretch */
 	ref_list refs, spare;
 	VEC(size_t) run_ends;
 };
@@ -41,7 +47,7 @@ struct plan {
 	const struct recording *recording;
 	const struct sample_visitor *visitor;
 	VEC(struct stretch) stretches;
-	block_list blocks;
+	VEC(size_t) blocks; /* their numbers */
 	struct worker workers[MAX_WORKERS];
 };
 
@@ -52,21 +58,16 @@ static void plan_free(struct plan *plan)
 	for (struct worker *worker = plan->workers; worker < plan->workers + MAX_WORKERS;
 	     worker++) {
 		block_reader_free(&worker->reader);
+		VEC_FREE(&worker->blocks);
 		VEC_FREE(&worker->refs);
 		VEC_FREE(&worker->spare);
 		VEC_FREE(&worker->run_ends);
 	}
 }
 
-static int compare_earliest(const void *a, const void *b)
+static int compare_numbers(const void *a, const void *b)
 {
-	return COMPARE(((const struct block *)a)->earliest, ((const struct block *)b)->earliest);
-}
-
-static int compare_file_order(const void *a, const void *b)
-{
-	return COMPARE(((const struct block *)a)->first_number,
-		       ((const struct block *)b)->first_number);
+	return COMPARE(*(const size_t *)a, *(const size_t *)b);
 }
 
 /* Starts a stretch's blocks with those of the one before that reach into it. Returns their size. */
@@ -77,10 +78,11 @@ static uint64_t carry_over(struct plan *plan, uint64_t from)
 	uint64_t size = 0;
 	size_t end = plan->blocks.count;
 	for (size_t i = VEC_LAST(&plan->stretches)->first_block; i < end; i++) {
-		struct block block = plan->blocks.items[i];
-		if (block.latest >= from) {
-			VEC_PUSH(&plan->blocks, block);
-			size += block.size;
+		size_t number = plan->blocks.items[i];
+		const struct block *block = &plan->recording->index->blocks.items[number];
+		if (block->latest >= from) {
+			VEC_PUSH(&plan->blocks, number);
+			size += block->size;
 		}
 	}
 	return size;
@@ -90,26 +92,30 @@ static void cut_into_stretches(struct plan *plan)
 {
 	const struct sample_index *index = plan->recording->index;
 	size_t count = index->blocks.count;
-	AUTO_FREE struct block *sorted = xcalloc(count, sizeof(*sorted));
+	VEC(struct block_ref) refs = { 0 };
+	VEC_RESERVE(&refs, count);
 	for (size_t i = 0; i < count; i++)
-		sorted[i] = index->blocks.items[i];
-	qsort(sorted, count, sizeof(*sorted), compare_earliest);
+		VEC_PUSH(&refs, (struct block_ref){ index->blocks.items[i].earliest, i });
+	VEC_RADIX_SORT(&refs);
+	AUTO_FREE struct block_ref *sorted = refs.items;
+	bool is_verbose = plan->visitor->is_verbose;
 
 	for (size_t next = 0; next < count;) {
 		struct stretch stretch = { sorted[next].earliest, UINT64_MAX, plan->blocks.count };
 		uint64_t straddling = carry_over(plan, stretch.from);
-		uint64_t wanted = MAX(USUAL_STRETCH, NEW_BYTES_PER_STRADDLING * straddling);
+		uint64_t wanted =
+			is_verbose
+				? MAX(USUAL_STRETCH / 4, NEW_BYTES_PER_STRADDLING / 2 * straddling)
+				: MAX(USUAL_STRETCH, NEW_BYTES_PER_STRADDLING * straddling);
 		for (uint64_t size = 0; next < count; next++) {
 			if (size >= wanted && sorted[next].earliest > sorted[next - 1].earliest) {
 				stretch.to = sorted[next].earliest - 1;
 				break;
 			}
-			VEC_PUSH(&plan->blocks, sorted[next]);
-			size += sorted[next].size;
+			VEC_PUSH(&plan->blocks, sorted[next].number);
+			size += index->blocks.items[sorted[next].number].size;
 		}
 		stretch.block_count = plan->blocks.count - stretch.first_block;
-		qsort(plan->blocks.items + stretch.first_block, stretch.block_count,
-		      sizeof(struct block), compare_file_order);
 		VEC_PUSH(&plan->stretches, stretch);
 	}
 }
@@ -167,6 +173,16 @@ static void merge_runs(struct worker *worker)
 	}
 }
 
+/* In the order of the file, which decides between samples of the same moment. */
+static void gather_blocks(struct plan *plan, struct worker *worker)
+{
+	size_t *numbers = plan->blocks.items + worker->stretch->first_block;
+	qsort(numbers, worker->stretch->block_count, sizeof(*numbers), compare_numbers);
+	worker->blocks.count = 0;
+	for (size_t i = 0; i < worker->stretch->block_count; i++)
+		VEC_PUSH(&worker->blocks, plan->recording->index->blocks.items[numbers[i]]);
+}
+
 static struct error *visit_stretch(void *context, unsigned number, size_t job)
 {
 	struct plan *plan = context;
@@ -178,8 +194,9 @@ static struct error *visit_stretch(void *context, unsigned number, size_t job)
 	worker->reader.with_switches = plan->visitor->with_switches;
 	worker->stretch = &plan->stretches.items[job];
 	worker->reader.bytes.size = worker->refs.count = worker->run_ends.count = 0;
-	TRY(block_reader_read(&worker->reader, plan->blocks.items + worker->stretch->first_block,
-			      worker->stretch->block_count, collect, worker));
+	gather_blocks(plan, worker);
+	TRY(block_reader_read(&worker->reader, worker->blocks.items, worker->blocks.count, collect,
+			      worker));
 	merge_runs(worker);
 
 	VEC_FOR_EACH(ref, &worker->refs) {

@@ -385,7 +385,8 @@ struct error *script_write(int fd, const struct buffer *preamble, const struct r
 	TRY(prepare(&script));
 	TRY(write_bytes(&script, preamble->data, preamble->size));
 	TRY(visit_in_time_order(replay->recording,
-				&(struct sample_visitor){ add_sample, write_stretch, &script }));
+				&(struct sample_visitor){ add_sample, write_stretch, &script,
+							  .is_verbose = true }));
 	*totals = (struct script_totals){ 0 };
 	VEC_FOR_EACH(worker, &script.workers) {
 		totals->samples += worker->totals.samples;
