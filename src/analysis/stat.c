@@ -53,6 +53,7 @@ void stat_add_run(struct stat_table *table, const struct count *counts, uint64_t
 			      count->state == COUNT_VALID ? count->running_ns : 0);
 		if (row->state != COUNT_VALID)
 			row->state = count->state;
+		row->is_incomplete |= count->is_incomplete;
 		if (count->state == COUNT_VALID) {
 			stat_mean_add(&row->value, count->value);
 			stat_mean_add(&row->raw, count->raw);
@@ -180,7 +181,7 @@ void stat_derive(struct stat_table *table)
 				       : row->state == COUNT_VALID || row->enabled_ns.mean == 0;
 	}
 	VEC_FOR_EACH(row, &table->rows)
-		if (row->state == COUNT_VALID)
+		if (row->state == COUNT_VALID && !row->is_incomplete)
 			row->figure = find_figure(table, row);
 }
 

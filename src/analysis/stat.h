@@ -26,6 +26,7 @@ struct stat_row {
 	const struct takt_event *event;
 	int cpu; /* or -1 for all */
 	enum count_state state;
+	bool is_incomplete; /* as in struct count; it then has no figure */
 	struct stat_mean value, raw, enabled_ns, running_ns;
 
 	/* Set by stat_derive(). */

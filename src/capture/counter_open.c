@@ -245,9 +245,11 @@ static struct error *attach(struct attachment *attachment, const struct takt_eve
 		if (!target_refresh(target))
 			return NULL;
 		if (pass >= ATTACH_PASSES && monotonic_ms() >= deadline) {
+			attachment->set->may_lack_tasks = true;
 			warnings_add(attachment->opener.warnings,
-				     "threads kept starting while takt attached: up to %zu, and "
-				     "those that they start, may be missing from the counts\n"
+				     "the counts are incomplete: threads kept starting while takt "
+				     "attached, "
+				     "and up to %zu, with those that they start, may be missing\n"
 				     "To miss none, start the program under takt.",
 				     target->tasks.count - opened);
 			return NULL;

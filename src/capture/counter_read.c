@@ -84,6 +84,8 @@ void counter_set_sum(struct counter_set *set, bool is_step, size_t places, struc
 	for (size_t at = 0; at < total; at++) {
 		const struct perf_event_attr *attr = &set->events.items[at / places].attr;
 		bool is_blind = attr->exclude_kernel && takt_event_only_in_kernel(attr);
+		out[at].is_incomplete =
+			set->may_lack_tasks && set->states[at / places] == COUNT_VALID;
 		if (set->states[at / places] != COUNT_VALID)
 			out[at].state = set->states[at / places];
 		else if (!covered_ns[at] || (is_blind && !out[at].raw))

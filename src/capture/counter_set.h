@@ -29,6 +29,7 @@ struct counter_set {
 	/* A task's time on each CPU: it tells multiplexing from a stay on another kind of core. */
 	VEC(struct counter) stays;
 	size_t residence_count;
+	bool may_lack_tasks;
 };
 
 /* Call counter_set_close() even if this fails. */

@@ -16,6 +16,7 @@ struct count {
 	uint64_t raw;
 	uint64_t value; /* scaled for multiplexing, before the event's own `scale` */
 	uint64_t enabled_ns, running_ns;
+	bool is_incomplete; /* some of the target's threads may be missing from it */
 };
 
 /* An event of this `attr.type` is measured by takt itself, and its `attr.config` says what. */

@@ -44,16 +44,22 @@ static void look_at_processes(struct target *target, bool adopt_children)
 	VEC_FREE(&running);
 }
 
-static void add_threads(struct target *target)
+/* False if a listing came out short: the kernel's can skip a thread while another one ends. */
+static bool add_threads(struct target *target)
 {
 	id_list threads = { 0 };
+	bool is_whole = true;
 	VEC_FOR_EACH(pid, &target->processes) {
+		struct task_status status = { 0 };
+		read_task_status((pid_t)*pid, &status);
 		threads.count = 0;
 		list_threads((pid_t)*pid, &threads);
+		is_whole &= threads.count >= (size_t)status.threads;
 		VEC_FOR_EACH(tid, &threads)
 			add_task(target, (pid_t)*pid, (pid_t)*tid);
 	}
 	VEC_FREE(&threads);
+	return is_whole;
 }
 
 bool target_refresh(struct target *target)
@@ -62,8 +68,7 @@ bool target_refresh(struct target *target)
 		return false;
 	size_t before = target->tasks.count;
 	look_at_processes(target, true);
-	add_threads(target);
-	return target->tasks.count > before;
+	return !add_threads(target) || target->tasks.count > before;
 }
 
 static struct error *resolve_tasks(const struct target_options *options, struct target *target)

@@ -50,6 +50,6 @@ struct target {
 /* `program` is the launched process, or 0. Call target_free() even if it fails. */
 MUST_CHECK struct error *target_resolve(const struct target_options *options, pid_t program,
 					struct target *out);
-/* Appends the threads and children born since the last look. True if there were any. */
+/* Appends the threads and children born since the last look. False if there were none for sure. */
 bool target_refresh(struct target *target);
 void target_free(struct target *target);

@@ -101,8 +101,9 @@ static struct error *measure(const struct options *options, char **program,
 	}
 	console->exit_status = counting_close(counting);
 	TRY(error);
-	/* JSON on standard error must stay JSON, and a page is read by others. */
-	bool holds_warnings = options->format == FORMAT_JSON || options->format == FORMAT_HTML;
+	/* JSON on standard error must stay JSON, and a file is read by others. */
+	bool holds_warnings = options->format == FORMAT_TEXT ? options->output != NULL
+							     : options->format != FORMAT_CSV;
 	for (const char *warning; holds_warnings && (warning = warnings_take(&console->warnings));)
 		stalls_note(&stalls, "%s", warning);
 	const char *subject = is_attached(&options->target) ? NULL : program[0];

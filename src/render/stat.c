@@ -100,6 +100,8 @@ static void add_text_row(struct buffer *out, const struct stat_row *row, struct 
 	if (figure->unit)
 		buffer_format(out, figure->is_percentage ? "  # %7.2f%% %-*s" : "  # %8.3f %-*s",
 			      figure->value, (int)widths.figure, figure->unit);
+	else if (row->is_incomplete)
+		buffer_add_text(out, "  (incomplete)");
 	else
 		buffer_repeat(out, ' ', strlen("  # 1234.678 ") + widths.figure);
 	add_spread(out, &row->value);
@@ -127,7 +129,7 @@ static void add_columns(struct buffer *out, const struct stat_row *row, const ch
 		      separator, counted_percent(row), separator);
 	if (row->figure.unit)
 		buffer_format(out, "%.3f", row->figure.value);
-	buffer_format(out, "%s%s", separator, row->figure.unit ? row->figure.unit : "");
+	buffer_format(out, "%s%s", separator, row->is_incomplete ? "incomplete" : row->figure.unit ?: "");
 }
 
 /* `end_ns` is 0 for a total. */
@@ -172,6 +174,7 @@ static void write_json_row(struct json *json, const struct stat_row *row)
 	json_unsigned(json, "running_ns", stat_mean_rounded(&row->running_ns));
 	json_text(json, "state", state_names[row->state]);
 	json_bool(json, "scaled", row->is_scaled);
+	json_bool(json, "complete", !row->is_incomplete);
 	if (row->enabled_ns.count > 1) {
 		json_fraction(json, "stddev", stat_mean_deviation(&row->value) * scale);
 		json_fraction(json, "spread", stat_mean_spread(&row->value));

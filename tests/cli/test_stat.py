@@ -149,6 +149,22 @@ class Stat(Case):
         check = self.assertLessEqual if result["notes"] else self.assertEqual
         check(values(result)[event], calls)
 
+    def test_counts_that_may_lack_threads_are_marked(self):
+        work = self.compile("record_work.c", "-pthread")
+        with subprocess.Popen([work, "churn"], stdout=subprocess.PIPE) as target:
+            try:
+                target.stdout.readline()
+                for form, mark in (("text", r"task-clock +\(incomplete\)"),
+                                   ("csv", r",task-clock,.*,,incomplete\n"),
+                                   ("json", r'"complete": *false')):
+                    notes = self.takt("stat", "--format", form, "-o", "out", "-p", target.pid,
+                                      "sleep", "0.05").stderr
+                    # On a loaded machine, the target may stand still for a whole pass.
+                    check = self.assertRegex if "kept starting" in notes else self.assertNotRegex
+                    check((self.dir / "out").read_text(), mark)
+            finally:
+                target.kill()
+
     def test_ends_with_its_target(self):
         with subprocess.Popen(["sleep", "0.3"]) as target:
             result = self.takt("stat", "-p", target.pid, status=None)
