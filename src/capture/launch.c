@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -99,17 +100,24 @@ struct error *launch_start(struct launch *launch)
 	return NULL;
 }
 
+static int shell_status(int status)
+{
+	return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
 static void reap(struct launch *launch, int flags)
 {
 	int status;
 	if (!launch->pid || launch->has_ended || waitpid(launch->pid, &status, flags) <= 0)
 		return;
 	launch->has_ended = true;
-	launch->exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+	launch->exit_status = shell_status(status);
 }
 
 bool launch_check(struct launch *launch)
 {
+	if (launch->is_handed_over)
+		return poll(&(struct pollfd){ launch->signals, POLLIN, 0 }, 1, 0) > 0;
 	struct signalfd_siginfo info;
 	while (read(launch->signals, &info, sizeof(info)) == sizeof(info)) {
 		int number = (int)info.ssi_signo;
@@ -148,6 +156,11 @@ static void end_program(struct launch *launch)
 
 void launch_close(struct launch *launch)
 {
+	if (launch->is_handed_over) {
+		close_descriptor_at(&launch->gate);
+		close_descriptor_at(&launch->signals);
+		return;
+	}
 	if (launch->gate >= 0) {
 		close_descriptor_at(&launch->gate);
 		reap(launch, 0);
@@ -157,4 +170,40 @@ void launch_close(struct launch *launch)
 	launch_check(launch); /* so that no pending signal strikes once it is unblocked */
 	close_descriptor_at(&launch->signals);
 	give_back(launch);
+}
+
+static _Noreturn void stand_by(struct launch *launch, pid_t successor, int stop)
+{
+	int status = 0;
+	close_descriptor_at(&launch->gate);
+	while (waitpid(successor, &status, WNOHANG) == 0) {
+		await_news(launch, -1);
+		if (launch->has_ended || launch->stop_signal)
+			eventfd_write(stop, 1);
+	}
+	launch_close(launch);
+	if (WIFSIGNALED(status))
+		raise(WTERMSIG(status));
+	_exit(status ? shell_status(status) : launch->exit_status);
+}
+
+void launch_hand_over(struct launch *launch)
+{
+	pid_t first = getpid();
+	int stop = eventfd(0, EFD_CLOEXEC);
+	pid_t successor = stop < 0 ? -1 : fork();
+	if (successor < 0) {
+		close_descriptor_at(&stop);
+		return;
+	}
+	if (successor)
+		stand_by(launch, successor, stop);
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != first)
+		_exit(EXIT_FAILURE);
+	setsid();
+	/* The signals stay blocked, so that one sent to both processes counts once. */
+	close(launch->signals);
+	launch->signals = stop;
+	launch->is_handed_over = true;
 }

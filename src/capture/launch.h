@@ -14,7 +14,8 @@ struct launch {
 	int stop_signal; /* the signal that asked takt to stop, or 0 */
 
 	const char *program;
-	int gate; /* the socket on which the child waits, and reports a failed exec */
+	bool is_handed_over; /* `signals` is then the first process's word to stop */
+	int gate;	     /* the socket on which the child waits, and reports a failed exec */
 	sigset_t old_mask;
 	struct sigaction old_child_action;
 	struct rlimit old_descriptor_limit;
@@ -26,6 +27,12 @@ struct launch {
  * Call it before starting threads, and call launch_close() even if it fails.
  */
 MUST_CHECK struct error *launch_prepare(struct launch *launch, char **argv, bool stdout_to_stderr);
+
+/*
+ * Goes on in a new process with a session of its own, if one can be had. The first stays with the
+ * terminal, the signals and the program, and exits as the new one does or, after 0, as the program.
+ */
+void launch_hand_over(struct launch *launch);
 
 /* Returns once the program has been executed. */
 MUST_CHECK struct error *launch_start(struct launch *launch);

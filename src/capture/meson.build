@@ -11,6 +11,7 @@ core_sources += files(
   'live_spaces.c',
   'live_stacks.c',
   'open.c',
+  'priority.c',
   'probe_machine.c',
   'probe_sampling.c',
   'recorder.c',

@@ -64,6 +64,9 @@ static bool drop_unknown_feature(struct perf_event_attr *attr)
 		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST; /* before Linux 6.0 */
 	else if (attr->build_id && kernel_rejects((struct perf_event_attr){ .build_id = 1 }))
 		attr->build_id = 0; /* before 5.12 */
+	else if (attr->inherit_thread &&
+		 kernel_rejects((struct perf_event_attr){ .inherit = 1, .inherit_thread = 1 }))
+		attr->inherit_thread = 0; /* before 5.13 */
 	else
 		return false;
 	return true;

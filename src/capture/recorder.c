@@ -1,13 +1,13 @@
 #include "capture/recorder.h"
 
 #include <inttypes.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "capture/destination.h"
 #include "capture/launch.h"
 #include "capture/live_stacks.h"
 #include "capture/monotonic.h"
+#include "capture/priority.h"
 #include "capture/repeats.h"
 #include "capture/stack_samples.h"
 #include "capture/synthesize.h"
@@ -152,15 +152,6 @@ static void describe_system(struct recorder *recorder)
 	deliver(recorder, &synthesis->records);
 }
 
-/* On Linux this affects only the calling thread, and the program was forked before. */
-static void raise_priority(void)
-{
-	int present = getpriority(PRIO_PROCESS, 0);
-	for (int level = PRIO_MIN; level < present; level++)
-		if (setpriority(PRIO_PROCESS, 0, level) == 0)
-			return;
-}
-
 struct error *recorder_open(const struct recorder_options *options, char **program,
 			    char **command_line, struct warnings *warnings, struct recorder **out)
 {
@@ -170,7 +161,7 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	recorder->warnings = warnings;
 	recorder->destination = DESTINATION_NONE;
 	TRY(launch_prepare(&recorder->launch, program, strcmp(options->output, "-") == 0));
-	raise_priority(); /* or thousands of runnable threads keep the recorder from its rings */
+	priority_claim(&recorder->launch);
 	TRY(target_resolve(&options->target, recorder->launch.pid, &recorder->target));
 	TRY(destination_open(&recorder->destination, options->output));
 	TRY(sampler_open(sampler, &options->events, &options->sampling, &recorder->target,
@@ -311,8 +302,7 @@ static void warn_of_short_tasks(struct recorder *recorder, uint64_t running_ns)
 {
 	const struct perf_event_attr *first = &recorder->sampler.events.items[0].attr;
 	uint64_t tasks = watcher_counts(recorder->watcher)->exits;
-	if (!takt_event_is_clock(first) || recorder->target.kind == TARGET_CPUS ||
-	    tasks < MANY_TASKS)
+	if (!takt_event_is_clock(first) || !first->inherit || tasks < MANY_TASKS)
 		return;
 	uint64_t period = first->freq ? 1000000000 / first->sample_freq : first->sample_period;
 	if (running_ns / tasks / FEW_PERIODS < period)
@@ -331,7 +321,8 @@ static void write_totals(struct recorder *recorder)
 	VEC_FOR_EACH(descriptor, &sampler->descriptors) {
 		struct descriptor_totals totals = descriptor_read(descriptor);
 		sums[descriptor->event].count += totals.count;
-		sums[descriptor->event].running_ns += totals.running_ns;
+		if (!descriptor->is_twin)
+			sums[descriptor->event].running_ns += totals.running_ns;
 		if (totals.lost)
 			write_loss(recorder, descriptor, totals.lost);
 	}

@@ -2,9 +2,11 @@
 
 #include <errno.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "capture/refusal.h"
+#include "capture/tasks.h"
 
 enum {
 	TRACEPOINT_BUFFER_BYTES = 4 << 20,
@@ -133,7 +135,9 @@ static struct error *open_task(struct attachment *attachment, pid_t tid)
 				return NULL;
 			if (fd < 0)
 				return explain_open_failure(event, tid, -fd);
-			TRY(add_descriptor(sampler, (struct descriptor){ fd, i, ring }));
+			TRY(add_descriptor(sampler, (struct descriptor){ fd, i, ring,
+									 !exists_on(attachment, i,
+										    place.cpu) }));
 		}
 	}
 	return NULL;
@@ -170,15 +174,77 @@ static struct error *watch_other_cpus(struct attachment *attachment)
 				     (struct event_place){ -1, (int)*cpu, -1 }, false);
 		if (fd < 0)
 			return explain_open_failure(&twin, -1, -fd);
-		TRY(add_descriptor(sampler, (struct descriptor){ fd, 0, ring++ }));
+		TRY(add_descriptor(sampler, (struct descriptor){ fd, 0, ring++, true }));
 	}
 	return NULL;
 }
 
-/* The first descriptor of the ring at or after `from`, or the number of descriptors. */
+/* It leaves half of the descriptors for the files that are kept. */
+static struct error *watch_thread(struct attachment *attachment, struct takt_event *twin, pid_t tid)
+{
+	struct sampler *sampler = attachment->sampler;
+	struct rlimit limit = { 0 };
+	getrlimit(RLIMIT_NOFILE, &limit);
+	for (uint32_t ring = 0; ring < sampler->sampled_ring_count; ring++) {
+		struct event_place place = { tid, (int)attachment->target->cpus.items[ring], -1 };
+		int fd = sampler->descriptors.count < limit.rlim_cur / 2
+				 ? opener_open(&attachment->opener, twin, place, false)
+				 : -EMFILE;
+		if (fd < 0)
+			return fd == -ESRCH ? NULL : explain_open_failure(twin, tid, -fd);
+		TRY(add_descriptor(sampler, (struct descriptor){ fd, 0, ring, true }));
+	}
+	return NULL;
+}
+
+static struct error *watch_process(struct attachment *attachment, struct takt_event *twin,
+				   pid_t pid, struct map *watched)
+{
+	struct error *error = NULL;
+	id_list threads = { 0 };
+	size_t before = SIZE_MAX;
+	for (int pass = 0; pass < MOST_ATTACH_PASSES && watched->count != before; pass++) {
+		before = watched->count;
+		threads.count = 0;
+		list_threads(pid, &threads);
+		VEC_FOR_EACH(tid, &threads) {
+			if (error || map_get(watched, *tid) != MAP_ABSENT)
+				continue;
+			map_put(watched, *tid, 0);
+			error = watch_thread(attachment, twin, (pid_t)*tid);
+		}
+	}
+	VEC_FREE(&threads);
+	return error;
+}
+
+/*
+ * The kernel reports a mapping only to the events of the thread that made it. So where threads are
+ * left out, each one in the process gets a twin of the first event, which new threads inherit.
+ */
+static void watch_siblings(struct attachment *attachment)
+{
+	struct takt_event twin = twin_of(&attachment->sampler->events.items[0]);
+	if (attachment->target->kind == TARGET_CPUS || twin.attr.inherit || !twin.attr.mmap)
+		return;
+	strcpy(twin.name, "an event for each of them");
+	twin.attr.inherit = twin.attr.inherit_thread = 1;
+	twin.attr.disabled = twin.attr.enable_on_exec = twin.attr.comm = twin.attr.comm_exec = 0;
+	AUTO(map_free) struct map watched = { 0 };
+	struct error *error = NULL;
+	VEC_FOR_EACH(task, &attachment->target->tasks)
+		if (!error && map_get(&watched, task->tid) == MAP_ABSENT)
+			error = watch_process(attachment, &twin, task->pid, &watched);
+	if (error)
+		warnings_add(attachment->opener.warnings,
+			     "code that other threads load may have no names: %s", error->message);
+	error_free(error);
+}
+
+/* The ring's first descriptor on the target at or after `from`, or else `target_descriptors`. */
 static size_t next_of_ring(const struct sampler *sampler, size_t ring, size_t from)
 {
-	while (from < sampler->descriptors.count && sampler->descriptors.items[from].ring != ring)
+	while (from < sampler->target_descriptors && sampler->descriptors.items[from].ring != ring)
 		from++;
 	return from;
 }
@@ -271,10 +337,11 @@ static struct error *open_once(struct sampler *sampler, const struct takt_events
 					 .fds = fds };
 	TRY(find_pmus(&attachment));
 	opener_init(&attachment.opener, NULL, warnings);
-	struct error *error = open_tasks(&attachment, target);
-	if (!error)
-		error = watch_other_cpus(&attachment);
-	return error ? error : connect_rings(sampler, options->buffer_bytes);
+	TRY(open_tasks(&attachment, target));
+	TRY(watch_other_cpus(&attachment));
+	sampler->target_descriptors = sampler->descriptors.count;
+	watch_siblings(&attachment);
+	return connect_rings(sampler, options->buffer_bytes);
 }
 
 struct error *sampler_open(struct sampler *sampler, const struct takt_events *events,
@@ -322,8 +389,8 @@ static void replace_hung_up(struct sampler *sampler, size_t ring)
 	while (entry->revents & (POLLHUP | POLLERR)) {
 		size_t next = next_of_ring(sampler, ring, sampler->polled[ring] + 1);
 		sampler->polled[ring] = next;
-		entry->fd = next < sampler->descriptors.count ? sampler->descriptors.items[next].fd
-							      : -1;
+		entry->fd = next < sampler->target_descriptors ? sampler->descriptors.items[next].fd
+							       : -1;
 		entry->revents = 0;
 		poll(entry, 1, 0);
 	}

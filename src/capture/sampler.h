@@ -14,6 +14,7 @@ enum {
 struct descriptor {
 	int fd;
 	uint32_t event, ring; /* indexes */
+	bool is_twin;	      /* it takes no samples, and only bears the event's other records */
 	uint64_t id;
 };
 
@@ -21,7 +22,8 @@ struct descriptor {
 struct sampler {
 	struct takt_events events; /* as the kernel accepted them */
 	VEC(struct descriptor) descriptors;
-	struct ring *rings; /* in the order of the target's CPUs, and then its other CPUs */
+	size_t target_descriptors; /* these come first, and the rest are on its sibling threads */
+	struct ring *rings;	   /* in the order of the target's CPUs, and then its other CPUs */
 	size_t ring_count, sampled_ring_count;
 	/* A task born while attaching may have both inherited events and its own. */
 	bool may_repeat;

@@ -119,8 +119,8 @@ class Record(Case):
         recorder = self.start(TAKT, "record", "-q", *CLOCK, "-p", work.pid)
         self.wait_for_file(30000)
         recorder.kill()
-        work.kill()
         recorder.wait()
+        work.kill()
         report = self.report()
         self.assertFalse(report["quality"]["complete"])
         self.assert_burn_leads(report)
@@ -148,7 +148,9 @@ class Record(Case):
         if int(os.uname().release.split(".")[0]) < 6:
             self.skipTest("needs Linux 6.0")
         self.work()
-        script = "kill -STOP $PPID; ./record_work spin 100; kill -CONT $PPID"
+        script = """
+            takt="$PPID $(grep -ls "^PPid:.$PPID$" /proc/*/status | cut -d/ -f3 | grep -vx $$)"
+            kill -STOP $takt; ./record_work spin 100; kill -CONT $takt"""
         result = self.takt("record", *CLOCK, "-F", 4000, "-m", 1, "sh", "-c", script)
         self.assertIn("were lost", result.stderr)
         self.assertGreater(self.report()["quality"]["lost_samples"], 100)
@@ -171,6 +173,21 @@ class Record(Case):
         rows = self.report("--sort", "pid")["events"][0]["rows"]
         self.assertEqual([row["samples"] for row in rows], [10] * threads)
         self.assertEqual(Path("/proc/mounts").read_text().count("tracefs"), mounts)
+
+    def test_library_that_another_thread_loads_has_names(self):
+        self.compile("record_work.c", "-O1", "-shared", "-fPIC", output="plugin.so")
+        command = (self.work("-ldl"), "load", 200)
+        work = self.start(*command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        work.stdout.readline()
+        recorder = self.start(TAKT, "record", "-q", *CLOCK, "-t", work.pid)
+        self.wait_for_file()
+        work.communicate("\n")
+        self.assertEqual(recorder.wait(60), 0)
+        self.takt("record", *CLOCK, "-i", "-o", "alone.data", *command)
+        for name in "perf.data", "alone.data":
+            report = self.report("-i", name)
+            self.assert_burn_leads(report)
+            self.assertLess(report["quality"]["cpu_ns"], 1.5 * report["events"][0]["period"])
 
     @needs_root
     def test_whole_machine_names_running_programs(self):

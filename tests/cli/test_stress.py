@@ -256,6 +256,19 @@ class StressAsUser(Stress):
         os.chown(self.dir, NOBODY, NOBODY)
         self.takt("record", "-o", "/dev/null", "true")  # skips if only root may
 
+    def test_only_the_recorder_leaves_the_session(self):
+        setting = Path("/proc/sys/kernel/sched_autogroup_enabled")
+        if not setting.exists() or not int(setting.read_text()):
+            self.skipTest("sessions are not scheduled as groups")
+        recorder, pid = self.record_forever(start_new_session=True)
+        children = Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text()
+        (second,) = set(map(int, children.split())) - {pid}
+        self.assertEqual((os.getpgid(pid), os.getsid(second)), (recorder.pid, second))
+        os.killpg(recorder.pid, signal.SIGINT)
+        self.assertEqual(recorder.wait(100), 128 + signal.SIGINT)
+        self.assertFalse(is_running(second))
+        self.assertTrue(self.report()["quality"]["complete"])
+
 
 @needs_recording
 class Recordings(Case):
