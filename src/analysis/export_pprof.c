@@ -148,11 +148,15 @@ static void number_sites(struct builder *builder)
 static struct error *prepare(void *context, UNUSED unsigned worker, size_t job)
 {
 	struct builder *builder = context;
-	struct binary *binary = job ? builder->usages.items[job - 1].binary : NULL;
-	if (!binary)
+	if (job) {
+		const struct binary_set *binaries = builder->out->profile->replay->binaries;
+		for (size_t i = 0; i < binary_set_count(binaries); i++)
+			if (binary_state(binary_set_at(binaries, i)) == BINARY_READ)
+				binary_has_dwarf(binary_set_at(binaries, i));
+		frame_table_read_names(builder->frames);
+	} else {
 		number_sites(builder);
-	else if (binary_state(binary) == BINARY_READ)
-		binary_has_dwarf(binary);
+	}
 	return NULL;
 }
 
@@ -288,8 +292,7 @@ void pprof_build(struct pprof *out, const struct profile *profile,
 				   functions };
 	for (size_t i = 0; i < binaries; i++)
 		VEC_PUSH(&builder.usages, (struct usage){ binary_set_at(replay->binaries, i) });
-	error_free(parallel_run(1 + binaries, prepare, NULL, &builder));
-	frame_table_read_names(replay->frames);
+	error_free(parallel_run(2, prepare, NULL, &builder));
 	number_text(&builder, ""); /* pprof wants it first */
 	add_units(&builder);
 	add_tasks(&builder);

@@ -27,21 +27,22 @@ enum {
 	WIRE_NUMBER = 0,
 	WIRE_BYTES = 2,
 	LONGEST_VARINT = 10,
-	FASTEST_LEVEL = 1
+	FASTEST_LEVEL = 1,
+	ROOMY_ITEM = 128, /* bytes of a sample or a location, few of which are longer */
 };
 
-/* A buffer for each level of nesting, because a message's size comes before it. */
-struct encoder {
-	struct buffer profile, item, part;
-};
-
-static inline void add_varint(struct buffer *out, uint64_t value)
+static inline char *put_varint(char *at, uint64_t value)
 {
-	char *at = buffer_reserve(out, LONGEST_VARINT);
 	for (; value >= 0x80; value >>= 7)
 		*at++ = (char)(value | 0x80);
 	*at++ = (char)value;
-	out->size = at - out->data;
+	return at;
+}
+
+static inline void add_varint(struct buffer *out, uint64_t value)
+{
+	char *end = put_varint(buffer_reserve(out, LONGEST_VARINT), value);
+	out->size = end - out->data;
 }
 
 /* Readers take a field that is absent for 0. */
@@ -63,104 +64,121 @@ static void add_numbers(struct buffer *out, const uint64_t *values, size_t count
 #define ADD_FIELDS(out, ...) \
 	add_numbers(out, (uint64_t[]){ __VA_ARGS__ }, COUNT_OF(((uint64_t[]){ __VA_ARGS__ })))
 
-static void add_bytes(struct buffer *out, unsigned field, const void *bytes, size_t size)
+/* Starts a field whose size is not known yet. Returns where its bytes start, for end_field(). */
+static inline size_t begin_field(struct buffer *out, unsigned field)
 {
-	add_varint(out, field << 3 | WIRE_BYTES);
-	add_varint(out, size);
-	buffer_add(out, bytes, size);
+	*buffer_reserve(out, 2) = (char)(field << 3 | WIRE_BYTES);
+	return out->size += 2;
 }
 
-static void move_into(struct buffer *out, unsigned field, struct buffer *inner)
+/* One byte was left for the size, which nearly always does. */
+static inline void end_field(struct buffer *out, size_t start)
 {
-	add_bytes(out, field, inner->data, inner->size);
-	inner->size = 0;
+	size_t size = out->size - start;
+	if (UNLIKELY(size >= 0x80)) {
+		size_t extra = (63 - __builtin_clzll(size)) / 7;
+		buffer_reserve(out, extra);
+		memmove(out->data + start + extra, out->data + start, size);
+		out->size += extra;
+	}
+	put_varint(out->data + start - 1, size);
 }
 
-static void add_unit(struct encoder *to, unsigned field, struct pprof_unit unit)
+/* A message of fields 1, 2, 3 and so on. */
+#define ADD_MESSAGE(out, field, ...)                      \
+	do {                                              \
+		size_t message = begin_field(out, field); \
+		ADD_FIELDS(out, __VA_ARGS__);             \
+		end_field(out, message);                  \
+	} while (0)
+
+static void add_unit(struct buffer *out, unsigned field, struct pprof_unit unit)
 {
-	ADD_FIELDS(&to->item, unit.type, unit.unit);
-	move_into(&to->profile, field, &to->item);
+	ADD_MESSAGE(out, field, unit.type, unit.unit);
 }
 
-static void add_label(struct encoder *to, uint32_t key, uint32_t text, uint32_t number)
+static void add_label(struct buffer *out, uint32_t key, uint32_t text, uint32_t number)
 {
-	if (number == NO_ID)
-		return;
 	/* pprof drops a label whose number is 0, unless it has a unit. */
-	ADD_FIELDS(&to->part, key, text, number, text || number ? 0 : key);
-	move_into(&to->item, SAMPLE_LABEL, &to->part);
+	if (number != NO_ID)
+		ADD_MESSAGE(out, SAMPLE_LABEL, key, text, number, text || number ? 0 : key);
 }
 
 /* Each task's labels are the same bytes in all its samples. Returns where each one's start. */
-static size_t *encode_labels(struct encoder *to, const struct pprof *pprof, struct buffer *out)
+static size_t *encode_labels(struct buffer *out, const struct pprof *pprof)
 {
 	size_t count = pprof->profile->tasks.count;
 	size_t *starts = xcalloc(count + 1, sizeof(*starts));
 	for (size_t i = 0; i < count; i++) {
 		if (pprof->thread_names[i])
-			add_label(to, pprof->thread_key, pprof->thread_names[i], 0);
-		add_label(to, pprof->pid_key, 0, pprof->profile->tasks.items[i].pid);
-		add_label(to, pprof->tid_key, 0, pprof->profile->tasks.items[i].tid);
-		starts[i + 1] = to->item.size;
+			add_label(out, pprof->thread_key, pprof->thread_names[i], 0);
+		add_label(out, pprof->pid_key, 0, pprof->profile->tasks.items[i].pid);
+		add_label(out, pprof->tid_key, 0, pprof->profile->tasks.items[i].tid);
+		starts[i + 1] = out->size;
 	}
-	*out = to->item;
-	to->item = (struct buffer){ 0 };
 	return starts;
 }
 
-static void add_samples(struct encoder *to, const struct pprof *pprof)
+static void add_samples(struct buffer *out, const struct pprof *pprof)
 {
-	AUTO(buffer_free) struct buffer labels = { 0 };
-	AUTO_FREE size_t *starts = encode_labels(to, pprof, &labels);
+	AUTO(buffer_free) struct buffer encoded = { 0 };
+	AUTO_FREE size_t *starts = encode_labels(&encoded, pprof);
+	const char *labels = buffer_string(&encoded);
 	for (size_t i = 0; i < pprof->source->entries.count; i++) {
 		const struct profile_entry *entry = &pprof->source->entries.items[i];
-		add_varint(&to->part, pprof->leaf_locations[i]);
+		size_t sample = begin_field(out, SAMPLE);
+		size_t list = begin_field(out, SAMPLE_LOCATIONS);
+		add_varint(out, pprof->leaf_locations[i]);
 		for (stack_id at = entry->callers; at;) {
 			struct stack_node node = stack_table_at(&pprof->profile->stacks, at);
-			add_varint(&to->part, pprof->caller_locations[node.frame]);
+			add_varint(out, pprof->caller_locations[node.frame]);
 			at = node.callers;
 		}
-		move_into(&to->item, SAMPLE_LOCATIONS, &to->part);
-		add_varint(&to->part, entry->samples);
-		add_varint(&to->part, entry->period);
-		move_into(&to->item, SAMPLE_VALUES, &to->part);
-		buffer_add(&to->item, buffer_string(&labels) + starts[entry->task],
+		end_field(out, list);
+		list = begin_field(out, SAMPLE_VALUES);
+		add_varint(out, entry->samples);
+		add_varint(out, entry->period);
+		end_field(out, list);
+		buffer_add(out, labels + starts[entry->task],
 			   starts[entry->task + 1] - starts[entry->task]);
-		move_into(&to->profile, SAMPLE, &to->item);
+		end_field(out, sample);
 	}
 }
 
-static void add_location(struct encoder *to, const struct pprof *pprof, uint32_t index)
+static void add_location(struct buffer *out, const struct pprof *pprof, uint32_t index)
 {
 	const struct pprof_location *location = &pprof->locations.items[index];
-	ADD_FIELDS(&to->item, index + 1, location->mapping, location->address);
-	for (uint32_t i = index ? location[-1].lines_end : 0; i < location->lines_end; i++) {
-		ADD_FIELDS(&to->part, pprof->lines.items[i].function, pprof->lines.items[i].line);
-		move_into(&to->item, LOCATION_LINE, &to->part);
-	}
-	move_into(&to->profile, LOCATION, &to->item);
+	size_t start = begin_field(out, LOCATION);
+	ADD_FIELDS(out, index + 1, location->mapping, location->address);
+	for (uint32_t i = index ? location[-1].lines_end : 0; i < location->lines_end; i++)
+		ADD_MESSAGE(out, LOCATION_LINE, pprof->lines.items[i].function,
+			    pprof->lines.items[i].line);
+	end_field(out, start);
 }
 
-static void add_tables(struct encoder *to, const struct pprof *pprof)
+static void add_tables(struct buffer *out, const struct pprof *pprof)
 {
 	for (uint32_t i = 0; i < pprof->mappings.count; i++) {
 		const struct pprof_mapping *mapping = &pprof->mappings.items[i];
 		/* The last three say that it has files, lines and inlined frames. */
-		ADD_FIELDS(&to->item, i + 1, mapping->start, mapping->limit, mapping->file_offset,
-			   mapping->path, mapping->build_id, mapping->has_functions,
-			   mapping->has_lines, mapping->has_lines, mapping->has_lines);
-		move_into(&to->profile, MAPPING, &to->item);
+		ADD_MESSAGE(out, MAPPING, i + 1, mapping->start, mapping->limit,
+			    mapping->file_offset, mapping->path, mapping->build_id,
+			    mapping->has_functions, mapping->has_lines, mapping->has_lines,
+			    mapping->has_lines);
 	}
 	for (uint32_t i = 0; i < pprof->locations.count; i++)
-		add_location(to, pprof, i);
+		add_location(out, pprof, i);
 	for (uint32_t i = 0; i < pprof->functions.keys.count; i++) {
 		const struct pprof_function *function = intern_key(&pprof->functions, i);
-		ADD_FIELDS(&to->item, i + 1, function->name, function->system_name, function->file);
-		move_into(&to->profile, FUNCTION, &to->item);
+		ADD_MESSAGE(out, FUNCTION, i + 1, function->name, function->system_name,
+			    function->file);
 	}
-	for (uint32_t i = 0; i < pprof->strings.keys.count; i++)
-		add_bytes(&to->profile, STRING, intern_key(&pprof->strings, i),
-			  intern_key_size(&pprof->strings, i));
+	for (uint32_t i = 0; i < pprof->strings.keys.count; i++) {
+		size_t start = begin_field(out, STRING);
+		buffer_add(out, intern_key(&pprof->strings, i),
+			   intern_key_size(&pprof->strings, i));
+		end_field(out, start);
+	}
 }
 
 static void add_gzipped(struct buffer *out, const struct buffer *bytes)
@@ -176,16 +194,16 @@ static void add_gzipped(struct buffer *out, const struct buffer *bytes)
 
 void pprof_write(struct output *out, const struct pprof *pprof)
 {
-	struct encoder to = { 0 };
-	add_unit(&to, SAMPLE_TYPE, pprof->samples);
-	add_unit(&to, SAMPLE_TYPE, pprof->weight);
-	add_samples(&to, pprof);
-	add_tables(&to, pprof);
-	add_number(&to.profile, DURATION, pprof->duration_ns);
-	add_unit(&to, PERIOD_TYPE, pprof->weight);
-	add_number(&to.profile, PERIOD, pprof->period);
-	add_gzipped(&out->text, &to.profile);
-	buffer_free(&to.profile);
-	buffer_free(&to.item);
-	buffer_free(&to.part);
+	AUTO(buffer_free) struct buffer profile = { 0 };
+	/* Room that is never touched costs nothing, and growing copies. */
+	buffer_reserve(&profile,
+		       ROOMY_ITEM * (pprof->source->entries.count + pprof->locations.count));
+	add_unit(&profile, SAMPLE_TYPE, pprof->samples);
+	add_unit(&profile, SAMPLE_TYPE, pprof->weight);
+	add_samples(&profile, pprof);
+	add_tables(&profile, pprof);
+	add_number(&profile, DURATION, pprof->duration_ns);
+	add_unit(&profile, PERIOD_TYPE, pprof->weight);
+	add_number(&profile, PERIOD, pprof->period);
+	add_gzipped(&out->text, &profile);
 }
