@@ -22,7 +22,7 @@ struct site {
 	uint64_t offset;
 };
 
-struct builder {
+struct pprof_builder {
 	struct pprof *out;
 	const struct frame_table *frames;
 	bool with_inlines;
@@ -38,7 +38,7 @@ struct builder {
 };
 
 /* Takes the text in `name`. Protocol buffers allow only valid UTF-8. */
-static uint32_t take_name(struct builder *builder)
+static uint32_t take_name(struct pprof_builder *builder)
 {
 	struct buffer *text = &builder->printable;
 	text->size = 0;
@@ -48,7 +48,7 @@ static uint32_t take_name(struct builder *builder)
 }
 
 /* `text` must stay in place. */
-static uint32_t number_text(struct builder *builder, const char *text)
+static uint32_t number_text(struct pprof_builder *builder, const char *text)
 {
 	uint32_t number = map_get(&builder->texts, (uintptr_t)text);
 	if (number == MAP_ABSENT) {
@@ -67,7 +67,7 @@ static int compare_usage(const void *left, const void *right)
 		       ?: COMPARE(binary_index(a->binary), binary_index(b->binary));
 }
 
-static void add_mapping(struct builder *builder, const struct binary *binary)
+static void add_mapping(struct pprof_builder *builder, const struct binary *binary)
 {
 	const struct build_id *id = binary_build_id(binary);
 	struct pprof_mapping mapping = { .path = number_text(builder, binary_path(binary)) };
@@ -82,7 +82,7 @@ static void add_mapping(struct builder *builder, const struct binary *binary)
 }
 
 /* The busiest comes first, because pprof names the profile after it. */
-static void add_mappings(struct builder *builder)
+static void add_mappings(struct pprof_builder *builder)
 {
 	VEC_SORT(&builder->usages, compare_usage);
 	VEC_FOR_EACH(usage, &builder->usages)
@@ -100,7 +100,7 @@ static bool has_address(const struct frame *frame, uint64_t offset)
 }
 
 /* Returns its id. Without an address or a line to tell them apart, a function has one location. */
-static uint32_t number_site(struct builder *builder, struct site site, uint64_t samples)
+static uint32_t number_site(struct pprof_builder *builder, struct site site, uint64_t samples)
 {
 	const struct frame *frame = frame_table_at(builder->frames, site.frame);
 	uint32_t binary = frame->binary ? binary_index(frame->binary) : 0;
@@ -117,7 +117,7 @@ static uint32_t number_site(struct builder *builder, struct site site, uint64_t 
 	return id;
 }
 
-static void number_sites(struct builder *builder)
+static void number_sites(struct pprof_builder *builder)
 {
 	struct pprof *out = builder->out;
 	const struct stack_table *stacks = &out->profile->stacks;
@@ -144,18 +144,18 @@ static void number_sites(struct builder *builder)
 	map_free(&builder->site_by_function);
 }
 
-/* While one thread numbers the sites, the others read what describing them will need. */
+/* While one thread numbers the sites, another opens the debug information. */
 static struct error *prepare(void *context, UNUSED unsigned worker, size_t job)
 {
-	struct builder *builder = context;
+	struct pprof_builder *builder = context;
 	if (job) {
 		const struct binary_set *binaries = builder->out->profile->replay->binaries;
 		for (size_t i = 0; i < binary_set_count(binaries); i++)
 			if (binary_state(binary_set_at(binaries, i)) == BINARY_READ)
 				binary_has_dwarf(binary_set_at(binaries, i));
-		frame_table_read_names(builder->frames);
 	} else {
 		number_sites(builder);
+		frame_table_read_names(builder->frames);
 	}
 	return NULL;
 }
@@ -171,7 +171,7 @@ static uint64_t place_offset(struct pprof_mapping *mapping, uint64_t id, uint64_
 	return window + offset;
 }
 
-static struct pprof_function name_function(struct builder *builder, const struct frame *frame)
+static struct pprof_function name_function(struct pprof_builder *builder, const struct frame *frame)
 {
 	uint32_t index = map_get(&builder->named, frame_key(frame));
 	if (index != MAP_ABSENT)
@@ -187,14 +187,14 @@ static struct pprof_function name_function(struct builder *builder, const struct
 	return function;
 }
 
-static uint32_t number_function(struct builder *builder, struct pprof_function function,
+static uint32_t number_function(struct pprof_builder *builder, struct pprof_function function,
 				const char *file)
 {
 	function.file = file ? number_text(builder, file) : 0;
 	return intern(&builder->out->functions, &function, sizeof(function)) + 1;
 }
 
-static void add_line(struct builder *builder, struct pprof_function function,
+static void add_line(struct pprof_builder *builder, struct pprof_function function,
 		     struct source_line place)
 {
 	VEC_PUSH(&builder->out->lines,
@@ -202,7 +202,7 @@ static void add_line(struct builder *builder, struct pprof_function function,
 }
 
 /* Returns whether the source is known. */
-static bool add_lines(struct builder *builder, struct site site)
+static bool add_lines(struct pprof_builder *builder, struct site site)
 {
 	const struct frame *frame = frame_table_at(builder->frames, site.frame);
 	struct binary *binary = frame->binary;
@@ -230,7 +230,7 @@ static bool add_lines(struct builder *builder, struct site site)
 	return false;
 }
 
-static void add_location(struct builder *builder, struct site site)
+static void add_location(struct pprof_builder *builder, struct site site)
 {
 	struct pprof *out = builder->out;
 	const struct frame *frame = frame_table_at(builder->frames, site.frame);
@@ -248,7 +248,7 @@ static void add_location(struct builder *builder, struct site site)
 	VEC_PUSH(&out->locations, location);
 }
 
-static void add_tasks(struct builder *builder)
+static void add_tasks(struct pprof_builder *builder)
 {
 	struct pprof *out = builder->out;
 	out->thread_key = number_text(builder, "thread");
@@ -261,7 +261,7 @@ static void add_tasks(struct builder *builder)
 	}
 }
 
-static void add_units(struct builder *builder)
+static void add_units(struct pprof_builder *builder)
 {
 	struct pprof *out = builder->out;
 	const struct event_profile *source = out->source;
@@ -277,39 +277,55 @@ static void add_units(struct builder *builder)
 	out->period = source->samples ? source->period / source->samples : 0;
 }
 
-void pprof_build(struct pprof *out, const struct profile *profile,
-		 const struct event_profile *source, bool with_inlines)
+void pprof_build_samples(struct pprof *out, const struct profile *profile,
+			 const struct event_profile *source, bool with_inlines)
 {
 	const struct replay *replay = profile->replay;
-	size_t count = frame_table_count(replay->frames);
+	size_t frames = frame_table_count(replay->frames);
 	size_t binaries = binary_set_count(replay->binaries);
+	struct pprof_builder *builder = xmalloc(sizeof(*builder));
+	*builder = (struct pprof_builder){ out, replay->frames, with_inlines,
+					   .mapping_ids = xcalloc(binaries, sizeof(uint32_t)),
+					   .plain_functions = xcalloc(frames, sizeof(uint32_t)) };
 	*out = (struct pprof){ profile, source,
 			       .leaf_locations = xcalloc(source->entries.count, sizeof(uint32_t)),
-			       .caller_locations = xcalloc(count, sizeof(uint32_t)) };
-	AUTO_FREE uint32_t *mapping_ids = xcalloc(binaries, sizeof(*mapping_ids));
-	AUTO_FREE uint32_t *functions = xcalloc(count, sizeof(*functions));
-	struct builder builder = { out, replay->frames, with_inlines, .mapping_ids = mapping_ids,
-				   functions };
+			       .caller_locations = xcalloc(frames, sizeof(uint32_t)),
+			       .builder = builder };
 	for (size_t i = 0; i < binaries; i++)
-		VEC_PUSH(&builder.usages, (struct usage){ binary_set_at(replay->binaries, i) });
-	error_free(parallel_run(2, prepare, NULL, &builder));
-	number_text(&builder, ""); /* pprof wants it first */
-	add_units(&builder);
-	add_tasks(&builder);
-	add_mappings(&builder);
-	VEC_FOR_EACH(site, &builder.sites)
-		add_location(&builder, *site);
-	VEC_FREE(&builder.sites);
-	VEC_FREE(&builder.usages);
-	map_free(&builder.texts);
-	map_free(&builder.named);
-	VEC_FREE(&builder.names);
-	buffer_free(&builder.name);
-	buffer_free(&builder.printable);
+		VEC_PUSH(&builder->usages, (struct usage){ binary_set_at(replay->binaries, i) });
+	error_free(parallel_run(2, prepare, NULL, builder));
+	number_text(builder, ""); /* pprof wants it first */
+	add_units(builder);
+	add_tasks(builder);
+}
+
+void pprof_build_tables(struct pprof *pprof)
+{
+	struct pprof_builder *builder = pprof->builder;
+	add_mappings(builder);
+	VEC_RESERVE(&pprof->locations, builder->sites.count);
+	VEC_FOR_EACH(site, &builder->sites)
+		add_location(builder, *site);
+	VEC_FREE(&builder->sites);
+}
+
+static void builder_free(struct pprof_builder *builder)
+{
+	VEC_FREE(&builder->sites);
+	VEC_FREE(&builder->usages);
+	free(builder->mapping_ids);
+	free(builder->plain_functions);
+	map_free(&builder->texts);
+	map_free(&builder->named);
+	VEC_FREE(&builder->names);
+	buffer_free(&builder->name);
+	buffer_free(&builder->printable);
+	free(builder);
 }
 
 void pprof_free(struct pprof *pprof)
 {
+	builder_free(pprof->builder);
 	intern_free(&pprof->strings);
 	intern_free(&pprof->functions);
 	VEC_FREE(&pprof->locations);

@@ -42,9 +42,15 @@ struct pprof {
 	struct pprof_unit samples, weight;
 	uint64_t period;
 	uint64_t duration_ns; /* for the caller to set */
+	struct pprof_builder *builder;
 };
 
-/* The profile needs `by_offset` and `by_instruction`. A location holds inlined frames itself. */
-void pprof_build(struct pprof *out, const struct profile *profile,
-		 const struct event_profile *source, bool with_inlines);
+/*
+ * Makes all that the samples refer to by number. The profile needs `by_offset` and
+ * `by_instruction`, and not `with_inlines`: a location holds those itself. `out` must not move.
+ */
+void pprof_build_samples(struct pprof *out, const struct profile *profile,
+			 const struct event_profile *source, bool with_inlines);
+/* Fills `mappings`, `locations` and the other tables. The samples may be read meanwhile. */
+void pprof_build_tables(struct pprof *pprof);
 void pprof_free(struct pprof *pprof);

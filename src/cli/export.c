@@ -42,13 +42,30 @@ static struct error *write_folded(struct output *out, const struct profile *prof
 	return NULL;
 }
 
+struct pprof_parts {
+	struct pprof *pprof;
+	struct buffer *message;
+};
+
+static struct error *make_pprof_part(void *context, UNUSED unsigned worker, size_t part)
+{
+	const struct pprof_parts *parts = context;
+	if (part)
+		pprof_encode_samples(parts->message, parts->pprof);
+	else
+		pprof_build_tables(parts->pprof);
+	return NULL;
+}
+
 static struct error *write_pprof(struct output *out, const struct profile *profile,
 				 const struct event_profile *source, const struct options *options)
 {
 	AUTO(pprof_free) struct pprof pprof;
-	pprof_build(&pprof, profile, source, !options->no_inline);
+	AUTO(buffer_free) struct buffer message = { 0 };
+	pprof_build_samples(&pprof, profile, source, !options->no_inline);
 	pprof.duration_ns = export_duration(profile, &options->filter);
-	pprof_write(out, &pprof);
+	TRY(parallel_run(2, make_pprof_part, NULL, &(struct pprof_parts){ &pprof, &message }));
+	pprof_write(out, &message, &pprof);
 	return NULL;
 }
 

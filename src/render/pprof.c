@@ -28,7 +28,7 @@ enum {
 	WIRE_BYTES = 2,
 	LONGEST_VARINT = 10,
 	FASTEST_LEVEL = 1,
-	ROOMY_ITEM = 128, /* bytes of a sample or a location, few of which are longer */
+	ROOMY_SAMPLE = 160, /* bytes, with its share of the tables */
 };
 
 static inline char *put_varint(char *at, uint64_t value)
@@ -192,18 +192,20 @@ static void add_gzipped(struct buffer *out, const struct buffer *bytes)
 	libdeflate_free_compressor(compressor);
 }
 
-void pprof_write(struct output *out, const struct pprof *pprof)
+void pprof_encode_samples(struct buffer *message, const struct pprof *pprof)
 {
-	AUTO(buffer_free) struct buffer profile = { 0 };
 	/* Room that is never touched costs nothing, and growing copies. */
-	buffer_reserve(&profile,
-		       ROOMY_ITEM * (pprof->source->entries.count + pprof->locations.count));
-	add_unit(&profile, SAMPLE_TYPE, pprof->samples);
-	add_unit(&profile, SAMPLE_TYPE, pprof->weight);
-	add_samples(&profile, pprof);
-	add_tables(&profile, pprof);
-	add_number(&profile, DURATION, pprof->duration_ns);
-	add_unit(&profile, PERIOD_TYPE, pprof->weight);
-	add_number(&profile, PERIOD, pprof->period);
-	add_gzipped(&out->text, &profile);
+	buffer_reserve(message, ROOMY_SAMPLE * pprof->source->entries.count);
+	add_unit(message, SAMPLE_TYPE, pprof->samples);
+	add_unit(message, SAMPLE_TYPE, pprof->weight);
+	add_samples(message, pprof);
+}
+
+void pprof_write(struct output *out, struct buffer *message, const struct pprof *pprof)
+{
+	add_tables(message, pprof);
+	add_number(message, DURATION, pprof->duration_ns);
+	add_unit(message, PERIOD_TYPE, pprof->weight);
+	add_number(message, PERIOD, pprof->period);
+	add_gzipped(&out->text, message);
 }
