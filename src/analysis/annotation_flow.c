@@ -1,16 +1,12 @@
 #include "analysis/annotation_flow.h"
 
+#include "base/search.h"
+
 uint32_t annotation_find_instruction(const struct annotation *annotation, uint64_t address)
 {
 	const struct instruction *instructions = annotation->code.instructions.items;
-	size_t low = 0;
-	for (size_t high = annotation->code.instructions.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (instructions[middle].address <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = COUNT_LEADING(i, annotation->code.instructions.count,
+				   instructions[i].address <= address);
 	return low && address - instructions[low - 1].address < instructions[low - 1].size
 		       ? (uint32_t)low - 1
 		       : NO_INDEX;

@@ -70,12 +70,13 @@ static struct error *refuse_events(const struct diff *diff)
 	return error_new("cannot compare different events: %s\n%s", buffer_string(&have), why);
 }
 
-static bool is_compared(const struct diff *diff, int side, const struct event_profile *source)
+/* For each side, which of its events are in a table. */
+typedef bool *event_marks[SIDES];
+
+static bool *mark_of(const struct diff *diff, event_marks compared, int side,
+		     const struct event_profile *source)
 {
-	VEC_FOR_EACH(table, &diff->tables)
-		if (table->source[side] == source)
-			return true;
-	return false;
+	return &compared[side][source - diff->profile[side]->events.items];
 }
 
 static bool is_wanted(const char *wanted, const struct event *event)
@@ -84,25 +85,29 @@ static bool is_wanted(const char *wanted, const struct event *event)
 	       (!wanted[plain_length(wanted)] && have_one_name(wanted, event->name));
 }
 
-static void pair_event(struct diff *diff, const struct event_profile *before, bool with_samples)
+static void pair_event(struct diff *diff, event_marks compared, const struct event_profile *before,
+		       bool with_samples)
 {
 	VEC_FOR_EACH(after, &diff->profile[SIDE_AFTER]->events) {
-		if ((before->samples || after->samples) == with_samples &&
+		if (!*mark_of(diff, compared, SIDE_AFTER, after) &&
+		    (before->samples || after->samples) == with_samples &&
 		    count_the_same(before->event, after->event) &&
 		    cover_the_same(before->event, after->event) &&
 		    (is_wanted(diff->options.event, before->event) ||
-		     is_wanted(diff->options.event, after->event)) &&
-		    !is_compared(diff, SIDE_BEFORE, before) &&
-		    !is_compared(diff, SIDE_AFTER, after))
+		     is_wanted(diff->options.event, after->event))) {
 			VEC_PUSH(&diff->tables, (struct diff_table){ { before, after } });
+			*mark_of(diff, compared, SIDE_BEFORE, before) = true;
+			*mark_of(diff, compared, SIDE_AFTER, after) = true;
+			return;
+		}
 	}
 }
 
-static void warn_of_lone_events(const struct diff *diff, int side)
+static void warn_of_lone_events(const struct diff *diff, event_marks compared, int side)
 {
 	const struct profile *profile = diff->profile[side];
 	VEC_FOR_EACH(source, &profile->events)
-		if (source->samples && !is_compared(diff, side, source))
+		if (source->samples && !*mark_of(diff, compared, side, source))
 			warnings_add(profile->replay->warnings,
 				     "only %s has %s, so that event is left out", name_of(profile),
 				     source->event->name);
@@ -221,16 +226,18 @@ struct error *diff_build(struct diff *out, const struct profile *before,
 			 const struct profile *after, const struct diff_options *options)
 {
 	*out = (struct diff){ { before, after }, *options };
+	AUTO_FREE bool *marks = xcalloc(before->events.count + after->events.count, sizeof(*marks));
+	event_marks compared = { marks, marks + before->events.count };
 	VEC_FOR_EACH(source, &before->events)
-		pair_event(out, source, true);
+		pair_event(out, compared, source, true);
 	VEC_FOR_EACH(source, &before->events)
 		if (!out->tables.count)
-			pair_event(out, source, false);
+			pair_event(out, compared, source, false);
 	if (!out->tables.count)
 		return refuse_events(out);
 	FOR_EACH_SIDE(side)
 		if (!options->event)
-			warn_of_lone_events(out, side);
+			warn_of_lone_events(out, compared, side);
 
 	matching_build(&out->matching, before->replay->frames, after->replay->frames);
 	FOR_EACH_SIDE(side)

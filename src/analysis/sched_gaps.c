@@ -1,5 +1,7 @@
 #include "analysis/sched_gaps.h"
 
+#include "base/search.h"
+
 static int compare_ends(const void *a, const void *b)
 {
 	return COMPARE(((const struct loss *)a)->to, ((const struct loss *)b)->to);
@@ -31,13 +33,6 @@ void sched_gaps_free(struct sched_gaps *gaps)
 
 bool sched_gaps_touch(const struct sched_gaps *gaps, uint64_t from, uint64_t to)
 {
-	size_t low = 0;
-	for (size_t high = gaps->losses.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (gaps->losses.items[middle].to <= from)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = COUNT_LEADING(i, gaps->losses.count, gaps->losses.items[i].to <= from);
 	return low < gaps->losses.count && gaps->losses.items[low].from < to;
 }

@@ -1,5 +1,7 @@
 #include "analysis/sched_log.h"
 
+#include "base/search.h"
+
 #include <string.h>
 
 static void begin(struct sched_log *log, uint32_t name, uint64_t start)
@@ -23,15 +25,7 @@ static size_t count_before(const struct sched_log *log, uint64_t time)
 	size_t high = log->tenures.count;
 	if (!high || log->tenures.items[high - 1].start < time)
 		return high;
-	size_t low = 0;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		if (log->tenures.items[middle].start < time)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_LEADING(i, high, log->tenures.items[i].start < time);
 }
 
 void sched_log_share(const struct sched_log *log, uint32_t running, uint64_t from, uint64_t to,

@@ -1,5 +1,7 @@
 #include "binary/dwarf_lines.h"
 
+#include "base/search.h"
+
 #include <dwarf.h>
 
 struct header_reader {
@@ -235,16 +237,9 @@ const struct line_row *line_table_find(struct line_table *table, uint64_t code_s
 	uint64_t sequence = range_index_find(&table->sequences, address);
 	if (sequence == NO_RANGE)
 		return NULL;
-	size_t low = table->sequence_starts.items[sequence];
-	size_t high = table->sequence_starts.items[sequence + 1];
-	while (high - low > 1) {
-		size_t middle = low + (high - low) / 2;
-		if (table->rows.items[middle].address <= address)
-			low = middle;
-		else
-			high = middle;
-	}
-	return &table->rows.items[low];
+	const size_t *starts = &table->sequence_starts.items[sequence];
+	const struct line_row *rows = &table->rows.items[starts[0]];
+	return rows + COUNT_LEADING(i, starts[1] - starts[0] - 1, rows[i + 1].address <= address);
 }
 
 static void add_to_path(struct buffer *path, const char *part)

@@ -1,6 +1,8 @@
 /* The names of generated code that a recording holds. An address can have several over time. */
 #include "binary/loading.h"
 
+#include "base/search.h"
+
 /* Names of one class are shorter than 2 to its power, which bounds the search for an address. */
 static unsigned size_class(const struct jit_name *name)
 {
@@ -41,15 +43,8 @@ static bool is_better(const struct jit_name *name, const struct jit_name *best, 
 
 static size_t count_up_to(const struct binary *binary, const struct jit_name *key)
 {
-	size_t low = 0;
-	for (size_t high = binary->jit_names.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (compare_places(&binary->jit_names.items[middle], key) <= 0)
-			low = middle + 1;
-		else
-			high = middle;
-	}
-	return low;
+	return COUNT_LEADING(i, binary->jit_names.count,
+			     compare_places(&binary->jit_names.items[i], key) <= 0);
 }
 
 const struct jit_name *find_jit_name(const struct binary *binary, uint64_t offset, uint64_t moment,

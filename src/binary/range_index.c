@@ -1,5 +1,7 @@
 #include "binary/range_index.h"
 
+#include "base/search.h"
+
 /* Real ranges nest, so that a new one belongs at or near the top of those that are open. */
 enum {
 	CROSSINGS_MAX = 1024
@@ -55,19 +57,9 @@ void range_index_finish(struct range_index *index)
 
 uint64_t range_index_find(const struct range_index *index, uint64_t address)
 {
-	size_t low = 0;
-	size_t high = index->ranges.count;
-	while (low < high) {
-		size_t middle = low + (high - low) / 2;
-		const struct range *range = &index->ranges.items[middle];
-		if (address < range->start)
-			high = middle;
-		else if (address >= range->end)
-			low = middle + 1;
-		else
-			return range->value;
-	}
-	return NO_RANGE;
+	const struct range *ranges = index->ranges.items;
+	size_t started = COUNT_LEADING(i, index->ranges.count, ranges[i].start <= address);
+	return started && address < ranges[started - 1].end ? ranges[started - 1].value : NO_RANGE;
 }
 
 void range_index_free(struct range_index *index)

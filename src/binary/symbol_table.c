@@ -6,6 +6,7 @@
 
 #include "base/file.h"
 #include "base/radix_sort.h"
+#include "base/search.h"
 #include "binary/demangle.h"
 
 enum {
@@ -161,25 +162,14 @@ size_t symbol_table_count_to(const struct symbol_table *table, uint64_t address)
 		MIN((address - symbols[0].start) >> table->bucket_shift, table->bucket_count);
 	size_t low = table->buckets[slice];
 	size_t left = table->buckets[slice + 1] - low;
-	while (left) {
-		size_t half = left / 2;
-		low += symbols[low + half].start <= address ? left - half : 0;
-		left = half;
-	}
-	return low;
+	return low + COUNT_LEADING(i, left, symbols[low + i].start <= address);
 }
 
 static uint32_t find_resumed(const struct symbol_table *table, uint64_t address,
 			     struct reach *reach)
 {
-	size_t low = 0;
-	for (size_t high = table->resumptions.count; low < high;) {
-		size_t middle = (low + high) / 2;
-		if (table->resumptions.items[middle].start <= address)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = COUNT_LEADING(i, table->resumptions.count,
+				   table->resumptions.items[i].start <= address);
 	if (low < table->resumptions.count)
 		reach_stop_at(reach, address, table->resumptions.items[low].start);
 	if (!low)

@@ -6,6 +6,8 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#define OWN_DESCRIPTORS "/proc/self/fd"
+
 static struct error *adopt_stream(struct destination *destination, int fd, const char *name)
 {
 	destination->fd = fd;
@@ -67,12 +69,31 @@ struct error *destination_open(struct destination *destination, const char *name
 	return error_hint(failure, "Name a file in a folder that you can write to with -o.");
 }
 
+void destination_hide(struct destination *destination)
+{
+	int folder = destination->place.folder;
+	AUTO_CLOSE int fd = openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+	destination->is_hidden = fd >= 0 && access(OWN_DESCRIPTORS, X_OK) == 0 &&
+				 dup3(fd, destination->fd, O_CLOEXEC) >= 0 &&
+				 unlinkat(folder, destination->temporary, 0) == 0;
+}
+
+static bool reveal(struct destination *destination)
+{
+	AUTO_FREE char *path = xasprintf(OWN_DESCRIPTORS "/%d", destination->fd);
+	destination->is_hidden = linkat(AT_FDCWD, path, destination->place.folder,
+					destination->temporary, AT_SYMLINK_FOLLOW) != 0;
+	return !destination->is_hidden;
+}
+
 struct error *destination_commit(struct destination *destination)
 {
 	if (!destination->temporary)
 		return NULL;
 	int folder = destination->place.folder;
 	const char *name = destination->place.name;
+	if (destination->is_hidden && !reveal(destination))
+		return error_errno("cannot create %s", name);
 	AUTO_FREE char *old = xasprintf("%s.old", name);
 	struct stat status;
 	if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && status.st_size > 0) {

@@ -6,6 +6,7 @@
 struct destination {
 	int fd;
 	bool is_pipe;
+	bool is_hidden;
 	struct place place;
 	char *temporary; /* its name until destination_commit() */
 	int displaced;	 /* holds the former NAME.old, whose deletion could stall the recorder */
@@ -16,6 +17,8 @@ struct destination {
 
 /* "-" is standard output. */
 MUST_CHECK struct error *destination_open(struct destination *destination, const char *name);
+/* Takes the temporary name away, if it can, so that no abrupt end leaves the file behind. */
+void destination_hide(struct destination *destination);
 /* Renames an existing file to NAME.old, and gives the new one its name. */
 MUST_CHECK struct error *destination_commit(struct destination *destination);
 /* Removes the file unless it was committed. */

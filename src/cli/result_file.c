@@ -12,25 +12,6 @@ static bool names_stream(const char *name)
 		       FNM_EXTMATCH) == 0;
 }
 
-#define OWN_DESCRIPTORS "/proc/self/fd"
-
-/* Swaps the temporary file for one without a name, so that no abrupt end leaves it behind. */
-static bool make_nameless(const struct destination *destination)
-{
-	int folder = destination->place.folder;
-	AUTO_CLOSE int fd = openat(folder, ".", O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
-	return fd >= 0 && access(OWN_DESCRIPTORS, X_OK) == 0 &&
-	       dup3(fd, destination->fd, O_CLOEXEC) >= 0 &&
-	       unlinkat(folder, destination->temporary, 0) == 0;
-}
-
-static bool restore_name(const struct destination *destination, int fd)
-{
-	AUTO_FREE char *path = xasprintf(OWN_DESCRIPTORS "/%d", fd);
-	return linkat(AT_FDCWD, path, destination->place.folder, destination->temporary,
-		      AT_SYMLINK_FOLLOW) == 0;
-}
-
 /* That of the file that it replaces, but a stranger's only as far as the umask allows. */
 static mode_t choose_mode(const char *name)
 {
@@ -48,12 +29,10 @@ static struct error *open_destination(struct result_file *file)
 	file->has_destination = true;
 	TRY(destination_open(&file->destination, file->name));
 	if (file->destination.temporary) {
-		file->is_nameless = make_nameless(&file->destination);
+		destination_hide(&file->destination);
 		fchmod(file->destination.fd, choose_mode(file->name));
 	}
-	file->out.file = fdopen(file->destination.fd, "w");
-	if (file->out.file)
-		file->destination.fd = -1;
+	file->out.file = fdopen(fcntl(file->destination.fd, F_DUPFD_CLOEXEC, 3), "w");
 	return NULL;
 }
 
@@ -103,9 +82,6 @@ struct error *result_file_commit(struct result_file *file)
 	output_flush(&file->out);
 	if (fflush(file->out.file) != 0 || ferror(file->out.file))
 		return error_errno("cannot write to %s", file->name);
-	if (file->is_nameless && !restore_name(&file->destination, fileno(file->out.file)))
-		return error_errno("cannot create %s", file->name);
-	file->is_nameless = false;
 	return file->has_destination ? destination_commit(&file->destination) : NULL;
 }
 

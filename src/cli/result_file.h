@@ -9,7 +9,7 @@ struct result_file {
 	struct output out;
 	const char *name;
 	struct destination destination;
-	bool has_destination, is_nameless;
+	bool has_destination;
 };
 
 /* NULL is standard error, and "-" standard output. */

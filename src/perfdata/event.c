@@ -3,12 +3,12 @@
 #include <inttypes.h>
 
 #include "base/buffer.h"
+#include "lib/event_names.h"
+#include "lib/event_traits.h"
 
 bool event_is_clock(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_SOFTWARE &&
-	       (event->attr.config == PERF_COUNT_SW_CPU_CLOCK ||
-		event->attr.config == PERF_COUNT_SW_TASK_CLOCK);
+	return takt_event_is_clock(&event->attr);
 }
 
 bool event_is_cycles(const struct event *event)
@@ -30,28 +30,14 @@ bool event_is_dummy(const struct event *event)
 
 static void add_base_name(struct buffer *out, const struct perf_event_attr *attr)
 {
-	static const char *const hardware[] = {
-		"cycles",
-		"instructions",
-		"cache-references",
-		"cache-misses",
-		"branches",
-		"branch-misses",
-		"bus-cycles",
-		"stalled-cycles-frontend",
-		"stalled-cycles-backend",
-		"ref-cycles",
-	};
-	static const char *const software[] = {
-		"cpu-clock",	    "task-clock",   "page-faults",  "context-switches",
-		"cpu-migrations",   "minor-faults", "major-faults", "alignment-faults",
-		"emulation-faults", "dummy",
-	};
 	uint64_t config = attr->config;
-	if (attr->type == PERF_TYPE_HARDWARE && (uint32_t)config < COUNT_OF(hardware))
-		buffer_add_text(out, hardware[(uint32_t)config]);
-	else if (attr->type == PERF_TYPE_SOFTWARE && config < COUNT_OF(software))
-		buffer_add_text(out, software[config]);
+	/* On a hybrid CPU the upper half names the PMU. */
+	uint64_t plain = attr->type == PERF_TYPE_HARDWARE ? (uint32_t)config : config;
+	const struct takt_named_event *known = takt_named_events;
+	while (known->name && (known->type != attr->type || known->config != plain))
+		known++;
+	if (known->name)
+		buffer_add_text(out, known->name);
 	else if (attr->type == PERF_TYPE_RAW)
 		buffer_format(out, "r%" PRIx64, config);
 	else if (attr->type == PERF_TYPE_TRACEPOINT)

@@ -6,6 +6,7 @@
 
 #include "base/buffer.h"
 #include "base/build_id.h"
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/jit_name.h"
 #include "base/progress.h"
@@ -42,6 +43,9 @@ struct mapped_file {
 	uint32_t major, minor; /* these four are 0 when the record did not have them */
 	uint64_t inode, inode_generation;
 };
+
+/* Reads the build id or the inode in an MMAP2 record. False if it is damaged. */
+bool mapped_file_take_identity(struct cursor *in, uint16_t misc, struct mapped_file *file);
 
 /* The kernel's own mapping has this path, followed by the name of the symbol at its `offset`. */
 #define KERNEL_PATH "[kernel.kallsyms]"

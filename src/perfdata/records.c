@@ -34,7 +34,7 @@ static bool add_mapping(struct loader *loader, struct change *change, struct map
 	return add_change(loader, change);
 }
 
-static bool take_file_identity(struct cursor *in, uint16_t misc, struct mapped_file *file)
+bool mapped_file_take_identity(struct cursor *in, uint16_t misc, struct mapped_file *file)
 {
 	if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
 		file->id.size = (uint8_t)cursor_u32(in);
@@ -48,7 +48,6 @@ static bool take_file_identity(struct cursor *in, uint16_t misc, struct mapped_f
 		file->inode = cursor_u64(in);
 		file->inode_generation = cursor_u64(in);
 	}
-	cursor_u64(in); /* protection and flags */
 	return true;
 }
 
@@ -67,8 +66,11 @@ static bool load_mmap(struct loader *loader, struct perf_event_header header, st
 	change->map.start = cursor_u64(&in);
 	change->map.size = cursor_u64(&in);
 	change->map.offset = cursor_u64(&in);
-	if (header.type == PERF_RECORD_MMAP2 && !take_file_identity(&in, header.misc, &file))
-		return false;
+	if (header.type == PERF_RECORD_MMAP2) {
+		if (!mapped_file_take_identity(&in, header.misc, &file))
+			return false;
+		cursor_u64(&in); /* protection and flags */
+	}
 	return add_mapping(loader, change, &file, &in);
 }
 

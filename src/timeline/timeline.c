@@ -1,6 +1,7 @@
 #include "timeline/timeline.h"
 
 #include "base/map.h"
+#include "base/search.h"
 #include "timeline/mappings.h"
 
 /* What holds from `moment` until the next step. */
@@ -201,14 +202,7 @@ void timeline_free(struct timeline *timeline)
 /* Returns the step in force at `moment`, and narrows the state's span to that step's. */
 static struct step step_at(const history *steps, uint64_t moment, struct task_state *state)
 {
-	size_t low = 0;
-	for (size_t high = steps->count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (steps->items[middle].moment <= moment)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = COUNT_LEADING(i, steps->count, steps->items[i].moment <= moment);
 	if (low < steps->count)
 		state->until = MIN(state->until, steps->items[low].moment);
 	if (!low)
@@ -237,14 +231,7 @@ const struct mapping *timeline_find_mapping(const struct timeline *timeline, epo
 uint64_t timeline_naming_moment(const struct timeline *timeline, epoch_id epoch)
 {
 	const struct step *namings = timeline->namings.items;
-	size_t low = 0;
-	for (size_t high = timeline->namings.count; low < high;) {
-		size_t middle = low + (high - low) / 2;
-		if (namings[middle].epoch <= epoch)
-			low = middle + 1;
-		else
-			high = middle;
-	}
+	size_t low = COUNT_LEADING(i, timeline->namings.count, namings[i].epoch <= epoch);
 	return low ? namings[low - 1].moment : 0;
 }
 

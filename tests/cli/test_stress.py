@@ -287,7 +287,7 @@ class Recordings(Case):
         report = json.loads(self.measured("report", "--format", "json", "-i", "large").stdout)
         once = self.report("-i", seed)
         self.assertEqual(report["events"][0]["samples"], copies * once["events"][0]["samples"])
-        exports = (["export", "--format", form] for form in ("folded", "html"))
+        exports = (["export", "--format", form] for form in ("folded", "pprof", "html"))
         for command in (["report"], ["script"], *exports):
             self.measured(*command, "-i", "large", stdout=subprocess.DEVNULL)
             with subprocess.Popen(["cat", self.dir / "large"], stdout=subprocess.PIPE) as cat:
