@@ -32,7 +32,7 @@ def measure(harness: Harness, job: Job, program: str, arguments: str) -> Cost:
     if not job.recording:
         return harness.measure(command, keep_cache=job.keep_cache)
     path = recording(job.recording)
-    if job.is_pair:
+    if job.is_pair and arguments.startswith("diff"):
         return harness.measure([*command, str(path), str(path)], keep_cache=job.keep_cache)
     if ".pipe." in path.name:
         return harness.measure([*command, "-i", "-"], path, job.keep_cache)

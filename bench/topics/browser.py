@@ -23,7 +23,12 @@ KEYS = [
     ("zoom it", "\n"), ("invert it", "r"), ("back", "q"), ("sort by Self", "s"),
     ("zoom into a binary", "d"), ("list threads", "T"), ("", "j"), ("zoom into a thread", "\n"),
     ("", "T"), ("zoom out", "\n"), ("", "d"), ("", "/"), ("", "e"), ("search", "\n"),
+    ("annotate", "a"),
 ]
+DIFF_KEYS = [("move", "j"), ("", "/"), ("", "_PyEval_EvalFrameDefault"), ("search", "\n"),
+             ("side by side", "a")]
+# These first say that they are working. Their own screen has this text.
+AWAITED = {"annotate": b"Tab hottest", "side by side": b"Tab next code"}
 
 
 def wait_for_screen(terminal: int, start: float, holding: bytes = b"") -> float:
@@ -37,7 +42,7 @@ def wait_for_screen(terminal: int, start: float, holding: bytes = b"") -> float:
     return end - start
 
 
-def browse(harness: Harness, command: list[str]) -> list[float]:
+def browse(harness: Harness, command: list[str], keys: list[tuple[str, str]]) -> list[float]:
     harness.forget_all_but_kernel()
     terminal, inner = pty.openpty()
     fcntl.ioctl(inner, termios.TIOCSWINSZ, struct.pack("4H", 50, 160, 0, 0))
@@ -47,24 +52,32 @@ def browse(harness: Harness, command: list[str]) -> list[float]:
         os.close(inner)
         try:
             times = [wait_for_screen(terminal, start, b"q quit")]
-            for _, key in KEYS:
+            for name, key in keys:
                 start = time.perf_counter()
                 os.write(terminal, key.encode())
-                times.append(wait_for_screen(terminal, start))
+                times.append(wait_for_screen(terminal, start, AWAITED.get(name, b"")))
         finally:
             takt.terminate()
             os.close(terminal)
     return times
 
 
-def run(harness: Harness) -> Iterator[Table]:
-    command = [TAKT, "report", "-i", str(recording("fp.data"))]
-    text = harness.measure([*command, "--stdio"]).seconds
-    runs = [browse(harness, command) for _ in range(1 if harness.quick else 5)]
+def time_browser(harness: Harness, title: str, arguments: list[str],
+                 keys: list[tuple[str, str]]) -> Table:
+    command = [TAKT, *arguments]
+    text = harness.measure([*command[:2], "--stdio", *command[2:]]).seconds
+    runs = [browse(harness, command, keys) for _ in range(1 if harness.quick else 5)]
     first, *answers = (float(min(times)) for times in zip(*runs))
-    table = Table("The terminal browser, on fp.data", ["Step", "Time", "Target", "Verdict"])
-    table.rows.append([f"first screen, {first / text:.2f}x `report --stdio`", duration(first),
+    table = Table(title, ["Step", "Time", "Target", "Verdict"])
+    table.rows.append([f"first screen, {first / text:.2f}x `--stdio`", duration(first),
                        f"{FIRST_SCREEN_RATIO}x", verdict(first <= FIRST_SCREEN_RATIO * text)])
     table.rows += [[name, duration(seconds), duration(KEY_SECONDS), verdict(seconds <= KEY_SECONDS)]
-                   for (name, _), seconds in zip(KEYS, answers) if name]
-    yield table
+                   for (name, _), seconds in zip(keys, answers) if name]
+    return table
+
+
+def run(harness: Harness) -> Iterator[Table]:
+    path = str(recording("fp.data"))
+    yield time_browser(harness, "The browser of `report`, on fp.data", ["report", "-i", path], KEYS)
+    yield time_browser(harness, "The browser of `diff`, on fp.data twice", ["diff", path, path],
+                       DIFF_KEYS)

@@ -5,6 +5,7 @@ core_sources += files(
   'call_tree.c',
   'diff.c',
   'diff_binaries.c',
+  'diff_details.c',
   'diff_digest.c',
   'diff_match.c',
   'diff_names.c',

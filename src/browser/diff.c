@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "analysis/diff_details.h"
 #include "browser/rows.h"
 
 enum order {
@@ -27,10 +28,7 @@ struct diff_view {
 	struct table table;
 	enum order order;
 	VEC(uint32_t) rows; /* indexes into the diff's table, as sorted */
-	/* Addresses and stacks take longer to read, so that waits until code is asked for. */
-	struct profile_options wanted;
-	struct profile detailed_profiles[SIDES];
-	struct diff detailed;
+	struct diff_details details;
 };
 
 static double growth(const struct diff_cells *cells, const struct diff_row *row)
@@ -82,16 +80,6 @@ static void arrange(struct diff_view *list)
 	diff_fill_table(&list->table, &list->cells, &list->style);
 }
 
-static void forget_details(struct diff_view *list)
-{
-	diff_free(&list->detailed);
-	list->detailed = (struct diff){ 0 };
-	FOR_EACH_SIDE(side) {
-		profile_free(&list->detailed_profiles[side]);
-		list->detailed_profiles[side] = (struct profile){ 0 };
-	}
-}
-
 static struct error *open_code(struct diff_view *list, struct browser *browser)
 {
 	const struct diff *diff = list->cells.diff;
@@ -99,17 +87,10 @@ static struct error *open_code(struct diff_view *list, struct browser *browser)
 		&list->cells, &list->cells.table->rows.items[list->rows.items[list->view.cursor]]);
 	if (!symbol)
 		return error_new("only a function with a name can be shown side by side");
-	if (!list->detailed.tables.count) {
-		browser_say_working(browser, "reading the addresses in both recordings");
-		forget_details(list);
-		struct profile *profiles = list->detailed_profiles;
-		TRY(diff_build_profiles(profiles, diff->profile[SIDE_BEFORE]->replay,
-					diff->profile[SIDE_AFTER]->replay, &list->wanted));
-		TRY(diff_build(&list->detailed, &profiles[SIDE_BEFORE], &profiles[SIDE_AFTER],
-			       &diff->options));
-	}
+	browser_say_working(browser, "reading the addresses in both recordings");
+	TRY(diff_details_finish(&list->details));
 	struct view *code = NULL;
-	TRY(diff_code_view_new(&code, &list->detailed,
+	TRY(diff_code_view_new(&code, &list->details.diff,
 			       (size_t)(list->cells.table - diff->tables.items), symbol));
 	browser_push(browser, code);
 	return NULL;
@@ -204,7 +185,7 @@ static void write_row(struct view *view, size_t row, struct line *out, unsigned 
 static void free_view(struct view *view)
 {
 	struct diff_view *list = (struct diff_view *)view;
-	forget_details(list);
+	diff_details_free(&list->details);
 	buffer_free(&list->scratch);
 	table_free(&list->table);
 	VEC_FREE(&list->rows);
@@ -234,9 +215,9 @@ struct view *diff_view_new(const struct diff *diff, const struct diff_style *sty
 	struct diff_view *list = xcalloc(1, sizeof(*list));
 	*list = (struct diff_view){ { &diff_type },
 				    { diff, diff->tables.items, &list->scratch },
-				    .style = *style,
-				    .wanted = *built_with };
-	list->style.with_marks = list->wanted.by_offset = list->wanted.with_stacks = true;
+				    .style = *style };
+	list->style.with_marks = true;
 	arrange(list);
+	diff_details_start(&list->details, diff, built_with);
 	return &list->view;
 }

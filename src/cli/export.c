@@ -208,12 +208,12 @@ static struct error *build_profile(struct profile *out, const struct replay *rep
 				   struct profile_options wanted)
 {
 	TRY(profile_build(out, replay, &wanted));
-	if (out->is_too_large && wanted.most_slices) {
+	if (out->is_abandoned && wanted.most_slices) {
 		wanted.most_slices = COARSE_SLICES;
 		profile_free(out);
 		TRY(profile_build(out, replay, &wanted));
 	}
-	if (!out->is_too_large)
+	if (!out->is_abandoned)
 		return NULL;
 	warnings_add(replay->warnings,
 		     "the export has thread names, but no ids: too many threads have too many "

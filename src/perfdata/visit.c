@@ -53,6 +53,8 @@ static struct error *visit_blocks(void *context, unsigned number, UNUSED size_t 
 	struct visit *visit = context;
 	struct worker *worker = &visit->workers[number];
 	const struct recording *recording = worker->reader.recording;
+	if (worker->visitor->is_done && worker->visitor->is_done(worker->visitor->context))
+		return NULL;
 	size_t first = claim_job(visit, worker) * BLOCKS_PER_JOB;
 	size_t count = MIN(BLOCKS_PER_JOB, recording->index->blocks.count - first);
 	worker->reader.bytes.size = 0;

@@ -17,6 +17,9 @@ struct sample_visitor {
 	struct error *(*commit)(void *context, unsigned worker);
 	void *context;
 
+	/* May be NULL. visit_in_any_order() asks it now and then, and skips the rest on true. */
+	bool (*is_done)(void *context);
+
 	/* The rest is only for visit_in_time_order(). */
 
 	/* May be NULL. Sees a stretch's samples before they are sorted, and drops them by returning

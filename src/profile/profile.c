@@ -43,7 +43,6 @@ struct builder {
 	const struct profile_options *options;
 	struct profile *profile;
 	size_t event_count;
-	atomic_bool is_too_large;
 
 	_Alignas(CACHE_LINE) atomic_size_t bytes;
 	pthread_mutex_t task_lock;
@@ -134,17 +133,22 @@ static void note_growth(struct builder *builder, struct tally *tally, size_t byt
 	tally->new_bytes += bytes;
 	if (tally->new_bytes < BYTES_PER_REPORT)
 		return;
-	if ((builder->bytes += tally->new_bytes) > builder->options->most_bytes)
-		builder->is_too_large = true;
+	builder->bytes += tally->new_bytes;
 	tally->new_bytes = 0;
+}
+
+static bool is_abandoned(void *context)
+{
+	const struct builder *builder = context;
+	const struct profile_options *options = builder->options;
+	return builder->bytes > options->most_bytes ||
+	       (options->is_unwanted && *options->is_unwanted);
 }
 
 static void add_sample(void *context, unsigned worker, const struct sample *sample)
 {
 	struct builder *builder = context;
 	const struct profile_options *options = builder->options;
-	if (atomic_load_explicit(&builder->is_too_large, memory_order_relaxed))
-		return;
 	struct tally *tally = &builder->tallies[worker];
 	struct event_tally *sums = tally_of_event(tally, sample->event->index);
 	add_weight(resolver_is_in_scope(tally->resolver, sample) ? &sums->unfiltered
@@ -307,10 +311,10 @@ struct error *profile_build(struct profile *out, const struct replay *replay,
 	unsigned workers = visit_workers(recording);
 	for (unsigned i = 0; i < workers; i++)
 		TRY(start_tally(&builder, &builder.tallies[i]));
-	TRY(visit_in_any_order(recording,
-			       &(struct sample_visitor){ add_sample, .context = &builder }));
-	out->is_too_large = builder.is_too_large;
-	if (out->is_too_large)
+	TRY(visit_in_any_order(recording, &(struct sample_visitor){ add_sample, .context = &builder,
+								    .is_done = is_abandoned }));
+	out->is_abandoned = is_abandoned(&builder);
+	if (out->is_abandoned)
 		return NULL;
 
 	for (unsigned i = 1; i < workers; i++)

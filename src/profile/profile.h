@@ -17,6 +17,7 @@ struct profile_options {
 	bool with_inlines;     /* in those stacks */
 	bool marks_truncation; /* a stack that was cut short ends in a frame that says so */
 	size_t most_bytes;     /* for entries with stacks; 0 for no limit */
+	const atomic_bool *is_unwanted; /* NULL, or a flag by which another thread ends the work */
 	struct sample_filter filter;
 };
 
@@ -50,7 +51,7 @@ struct profile {
 	VEC(struct profile_task) tasks;
 	uint64_t duration_ns;	   /* wall time; 0 if the recording has no timestamps */
 	struct time_slices slices; /* only with `most_slices` */
-	bool is_too_large;	   /* for `most_bytes`; then it has no events */
+	bool is_abandoned;	   /* for `most_bytes` or `is_unwanted`; then it has no events */
 	struct quality quality;
 	struct stack_table stacks;
 };
