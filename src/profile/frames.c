@@ -88,6 +88,14 @@ frame_id frame_table_add(struct frame_table *table, const struct frame *frame)
 	return id;
 }
 
+bool frame_table_has(struct frame_table *table, const struct frame *frame)
+{
+	pthread_mutex_lock(&table->lock);
+	bool is_there = map_get(&table->by_key, frame_key(frame)) != MAP_ABSENT;
+	pthread_mutex_unlock(&table->lock);
+	return is_there;
+}
+
 frame_id frame_table_add_inlined(struct frame_table *table, frame_id host,
 				 const struct inline_call *call)
 {

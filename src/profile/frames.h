@@ -53,6 +53,7 @@ struct frame_table;
 struct frame_table *frame_table_new(void);
 void frame_table_free(struct frame_table *table);
 frame_id frame_table_add(struct frame_table *table, const struct frame *frame);
+bool frame_table_has(struct frame_table *table, const struct frame *frame);
 /* The part of a frame that is on the same line as `offset`, or the whole if no line is known. */
 frame_id frame_table_at_line(struct frame_table *table, frame_id whole, uint64_t offset);
 /* The one instruction of a frame that is at `offset`. */

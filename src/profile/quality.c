@@ -10,6 +10,14 @@ static int compare_paths(const void *a, const void *b)
 	return strcmp(*(const char *const *)a, *(const char *const *)b);
 }
 
+/* Two recordings can share a file, which may then have been read for the other alone. */
+static bool lost_names_to_mismatch(const struct replay *replay, struct binary *binary)
+{
+	return binary_state(binary) == BINARY_MISMATCHED &&
+	       (binary_kind(binary) != BINARY_FILE ||
+		frame_table_has(replay->frames, &(struct frame){ binary }));
+}
+
 void quality_describe_recording(struct quality *quality, const struct replay *replay)
 {
 	const struct recording_totals *totals = &replay->recording->totals;
@@ -20,8 +28,8 @@ void quality_describe_recording(struct quality *quality, const struct replay *re
 
 	AUTO(intern_free) struct intern_table listed = { 0 };
 	for (size_t i = 0; i < binary_set_count(replay->binaries); i++) {
-		const struct binary *binary = binary_set_at(replay->binaries, i);
-		if (binary_state(binary) != BINARY_MISMATCHED)
+		struct binary *binary = binary_set_at(replay->binaries, i);
+		if (!lost_names_to_mismatch(replay, binary))
 			continue;
 		const char *path = binary_path(binary);
 		if (intern(&listed, path, strlen(path)) == quality->mismatched_binaries.count)

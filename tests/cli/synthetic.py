@@ -49,6 +49,11 @@ class Recording:
         body = struct.pack("<iI", pid, 0) + words(start, size, 0) + padded(path)
         self.add(1, body, time, misc=misc)
 
+    def mmap_build(self, time, pid, start, size, path, build_id):
+        body = struct.pack("<iI", pid, 0) + words(start, size, 0)
+        body += struct.pack("<I20sII", len(build_id), build_id, 5, 2) + padded(path)
+        self.add(10, body, time, misc=USER | 1 << 14)
+
     def fork(self, time, pid, parent, tid=None, found=False):
         body = struct.pack("<IIII", pid, parent, tid or pid, parent) + words(time)
         self.add(7, body, time, misc=found << 13)

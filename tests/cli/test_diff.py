@@ -1,6 +1,7 @@
 """takt diff, on real runs and on recordings of known shape."""
 
 import csv
+import itertools
 import json
 import struct
 
@@ -8,6 +9,8 @@ import synthetic
 from support import Case, needs_recording
 
 BASE, SPAN = 0x10000000, 0x1000000
+PID = 5000000  # no process has it, so it is in no container
+ONE_ID, OTHER_ID = b"1" * 20, b"2" * 20
 
 
 class DiffCase(Case):
@@ -16,9 +19,11 @@ class DiffCase(Case):
 
 
 class KnownShapes(DiffCase):
-    def write(self, name, files, binary="app", period=1000, lost=0, flags=(), **options):
+    def write(self, name, files, binary="app", period=1000, lost=0, flags=(), build_id=None,
+              **options):
         """`files` gives each source file's functions, with the samples that each gets."""
-        folder = self.dir / f"{name}-build"
+        folder = self.dir / ("build" if build_id else f"{name}-build")
+        flags = [*flags, f"-Wl,--build-id=0x{build_id.hex()}"] if build_id else flags
         folder.mkdir(exist_ok=True)
         functions = [item for content in files.values() for item in content.items()]
         number = 0
@@ -35,11 +40,15 @@ class KnownShapes(DiffCase):
         table = [line.split() for line in self.run_program("nm", path).stdout.splitlines()]
         places = {words[-1]: int(words[0], 16) for words in table if len(words) == 3}
         recording = synthetic.Recording(**options)
-        recording.mmap(1, 5, BASE, SPAN, str(path))
+        if build_id:
+            recording.mmap_build(1, PID, BASE, SPAN, str(path), build_id)
+        else:
+            recording.mmap(1, PID, BASE, SPAN, str(path))
         for number, (_, samples) in enumerate(functions, 1):
             for time in range(samples):
                 for event in range(len(recording.attrs)):
-                    recording.sample(2 + time, 5, BASE + places[f"at{number}"], period, event=event)
+                    recording.sample(2 + time, PID, BASE + places[f"at{number}"], period,
+                                     event=event)
         if lost:
             recording.add(2, synthetic.words(1, lost), 9)
         (self.dir / name).write_bytes(recording.file_form())
@@ -98,6 +107,30 @@ class KnownShapes(DiffCase):
         self.write("b", {"x.c": {"f": 500}})
         (self.dir / "a-build/app").unlink()
         self.assertEqual([row["verdict"] for row in self.diff("a", "b")["rows"]], ["unsure"] * 2)
+
+    def test_one_build_on_both_sides(self):
+        self.write("a", {"x.c": {"f": 1, "g": 5}, "y.c": {"f": 2}}, build_id=ONE_ID)
+        self.write("b", {"x.c": {"f": 4, "g": 0}, "y.c": {"f": 3}}, build_id=ONE_ID)
+        self.assertEqual(self.rows(), [("f", 1, 4), ("f", 2, 3), ("g", 5, 0)])
+
+    def test_a_rebuilt_file_is_not_shared(self):
+        self.write("a", {"x.c": {"f": 1}}, build_id=ONE_ID)
+        self.write("b", {"x.c": {"f": 4}}, build_id=OTHER_ID)
+        for files in "ab", "ba":
+            names = {(row["symbol"], row["before"] + row["after"])
+                     for row in self.diff(*files)["rows"]}
+            self.assertEqual(names, {(None, 1000), ("f", 4000)})
+
+    def test_a_mismatch_counts_only_where_it_was_sampled(self):
+        self.write("sampled", {"x.c": {"f": 5}}, build_id=ONE_ID)
+        self.write("mapped", {"x.c": {"f": 0}}, build_id=ONE_ID)
+        self.write("rebuilt", {"x.c": {"f": 0}}, build_id=OTHER_ID)
+        expected = {"sampled": [str(self.dir / "build/app")], "mapped": []}
+        for threads, files in itertools.product("14", itertools.permutations(expected)):
+            self.env["TAKT_THREADS"] = threads
+            result = self.diff(*files)
+            for side, name in zip(("before", "after"), files):
+                self.assertEqual(result[side]["quality"]["mismatched_binaries"], expected[name])
 
     def test_events(self):
         both = (synthetic.CYCLES, synthetic.PAGE_FAULTS)
