@@ -208,7 +208,8 @@ static struct error *build_profile(void *context, UNUSED unsigned worker, size_t
 	struct reading *reading = context;
 	reading->errors[side] =
 		profile_build(&reading->profiles[side], reading->replays[side], reading->options);
-	frame_table_read_names(reading->replays[side]->frames);
+	if (!reading->errors[side] && !reading->profiles[side].is_abandoned)
+		frame_table_read_names(reading->replays[side]->frames);
 	return NULL;
 }
 

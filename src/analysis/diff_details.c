@@ -64,10 +64,15 @@ static void join(struct diff_details *details)
 	details->has_thread = false;
 }
 
+bool diff_details_is_finished(const struct diff_details *details)
+{
+	return !details->has_thread && details->diff.tables.count;
+}
+
 struct error *diff_details_finish(struct diff_details *details)
 {
 	join(details);
-	return details->diff.tables.count ? NULL : build(details, 0);
+	return diff_details_is_finished(details) ? NULL : build(details, 0);
 }
 
 void diff_details_free(struct diff_details *details)

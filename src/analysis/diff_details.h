@@ -22,6 +22,8 @@ struct diff_details {
 /* `built_with` made the outline's profiles. Both must outlive `out`, which must not move. */
 void diff_details_start(struct diff_details *out, const struct diff *outline,
 			const struct profile_options *built_with);
+/* Whether diff_details_finish() has succeeded. */
+bool diff_details_is_finished(const struct diff_details *details);
 /* Returns once `diff` is made. */
 MUST_CHECK struct error *diff_details_finish(struct diff_details *details);
 void diff_details_free(struct diff_details *details);

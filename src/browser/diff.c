@@ -87,7 +87,8 @@ static struct error *open_code(struct diff_view *list, struct browser *browser)
 		&list->cells, &list->cells.table->rows.items[list->rows.items[list->view.cursor]]);
 	if (!symbol)
 		return error_new("only a function with a name can be shown side by side");
-	browser_say_working(browser, "reading the addresses in both recordings");
+	if (!diff_details_is_finished(&list->details))
+		browser_say_working(browser, "reading the addresses in both recordings");
 	TRY(diff_details_finish(&list->details));
 	struct view *code = NULL;
 	TRY(diff_code_view_new(&code, &list->details.diff,

@@ -53,13 +53,13 @@ static struct error *visit_blocks(void *context, unsigned number, UNUSED size_t 
 	struct visit *visit = context;
 	struct worker *worker = &visit->workers[number];
 	const struct recording *recording = worker->reader.recording;
-	if (worker->visitor->is_done && worker->visitor->is_done(worker->visitor->context))
-		return NULL;
+	const struct sample_visitor *visitor = worker->visitor;
 	size_t first = claim_job(visit, worker) * BLOCKS_PER_JOB;
 	size_t count = MIN(BLOCKS_PER_JOB, recording->index->blocks.count - first);
 	worker->reader.bytes.size = 0;
-	TRY(block_reader_read(&worker->reader, recording->index->blocks.items + first, count,
-			      deliver, worker));
+	if (!visitor->is_done || !visitor->is_done(visitor->context))
+		TRY(block_reader_read(&worker->reader, recording->index->blocks.items + first,
+				      count, deliver, worker));
 	progress_add(recording->progress, count);
 	return NULL;
 }
