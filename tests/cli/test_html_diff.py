@@ -1,5 +1,6 @@
 """takt diff --format html, on recordings of known shape, and in Chromium."""
 
+import collections
 import json
 import os
 import re
@@ -113,6 +114,22 @@ class Contents(PageCase):
         calls = 2**14 - 2 + 15 * 8192 + len(["all", "top", *BEFORE])
         self.assertGreater(event["nodes_left_out"], 0)
         self.assertEqual(len(event["nodes"]) // 7 + event["nodes_left_out"], calls)
+
+    def test_a_tree_too_large_keeps_its_largest_calls_whole(self):
+        names = "grows", "same"
+        many = {";".join(names[bits >> bit & 1] for bit in range(28)): 1 + bits % 3
+                for bits in range(6000)}
+        self.write("b", many | AFTER)
+        expected = collections.defaultdict(lambda: [0, 0])
+        for side, stacks in enumerate((BEFORE, many | AFTER)):
+            for stack, samples in stacks.items():
+                frames = stack.split(";")
+                for depth in range(len(frames) + 1):
+                    expected[";".join(frames[:depth])][side] += samples
+        kept = {path: list(node[:2]) for path, node in self.stacks().items()}
+        self.assertTrue(kept == {path: expected[path] for path in kept})
+        self.assertLessEqual(max(max(expected[path]) for path in expected.keys() - kept),
+                             min(map(max, kept.values())))
 
     def test_a_page_never_replaces_a_recording(self):
         for name in "a", "./b":

@@ -1,5 +1,7 @@
 #include <inttypes.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/cursor.h"
 #include "base/intern.h"
@@ -135,6 +137,78 @@ TEST(jobs_commit_in_order_until_one_fails)
 	error_free(error);
 }
 
+enum {
+	OUTER_JOBS = 6,
+	INNER_JOBS = 300,
+	FAILING_JOB = 4,
+};
+
+struct inner_run {
+	atomic_bool is_busy[MAX_WORKERS];
+	size_t done, last_job;
+};
+
+static struct error *occupy_worker(void *context, unsigned worker, size_t job)
+{
+	struct inner_run *run = context;
+	if (worker >= parallel_workers() || atomic_exchange(&run->is_busy[worker], true))
+		return error_new("worker %u is not free", worker);
+	return job > run->last_job ? error_new("too far") : NULL;
+}
+
+static struct error *release_worker(void *context, unsigned worker, size_t job)
+{
+	struct inner_run *run = context;
+	run->is_busy[worker] = false;
+	return expect_next(&run->done, worker, job);
+}
+
+static struct error *run_inner(void *context, UNUSED unsigned worker, size_t job)
+{
+	struct inner_run *runs = context;
+	return parallel_run(INNER_JOBS, occupy_worker, release_worker, &runs[job]);
+}
+
+TEST(a_job_may_run_jobs)
+{
+	static const char *const threads[] = { "1", "2", "5", "16" };
+	for (size_t round = 0; round < 2 * COUNT_OF(threads); round++) {
+		setenv("TAKT_THREADS", threads[round / 2], 1);
+		bool fails = round % 2;
+		struct inner_run runs[OUTER_JOBS] = { 0 };
+		for (size_t i = 0; i < OUTER_JOBS; i++)
+			runs[i].last_job = fails && i == FAILING_JOB ? 7 : INNER_JOBS;
+		struct error *error = parallel_run(OUTER_JOBS, run_inner, NULL, runs);
+		assert_string_equal(error ? error->message : "", fails ? "too far" : "");
+		error_free(error);
+		for (size_t i = 0; i < (fails ? FAILING_JOB : OUTER_JOBS); i++)
+			assert_int_equal(runs[i].done, INNER_JOBS);
+	}
+}
+
+static struct error *wait_for_help(void *context, unsigned worker, UNUSED size_t job)
+{
+	atomic_bool *was_helped = context;
+	if (worker)
+		*was_helped = true;
+	if (!*was_helped)
+		usleep(1000);
+	return NULL;
+}
+
+static struct error *work_in_first_job(void *context, UNUSED unsigned worker, size_t job)
+{
+	return job ? NULL : parallel_run(60000, wait_for_help, NULL, context);
+}
+
+TEST(an_inner_run_takes_over_a_thread_that_falls_idle)
+{
+	setenv("TAKT_THREADS", "2", 1);
+	atomic_bool was_helped = false;
+	assert_null(parallel_run(2, work_in_first_job, NULL, &was_helped));
+	assert_true(was_helped);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -145,6 +219,8 @@ int main(void)
 		cmocka_unit_test(names_cannot_control_a_terminal),
 		cmocka_unit_test(id_lists_are_sorted_and_checked),
 		cmocka_unit_test(jobs_commit_in_order_until_one_fails),
+		cmocka_unit_test(a_job_may_run_jobs),
+		cmocka_unit_test(an_inner_run_takes_over_a_thread_that_falls_idle),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }
