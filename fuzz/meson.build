@@ -8,6 +8,7 @@ parser_sources = files(
   '../src/analysis/histogram.c',
   '../src/analysis/regions.c',
   '../src/capture/region_reader.c',
+  '../src/capture/tasks.c',
   '../src/events/counter_csv.c',
   '../src/events/counter_line.c',
 )
