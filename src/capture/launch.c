@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -62,7 +61,7 @@ static _Noreturn void run_child(const struct launch *launch, int gate, char **ar
 
 struct error *launch_prepare(struct launch *launch, char **argv, bool stdout_to_stderr)
 {
-	*launch = (struct launch){ .program = argv[0], .gate = -1 };
+	*launch = (struct launch){ .is_prepared = true, .program = argv[0], .gate = -1 };
 	TRY(take_over(launch));
 	if (!argv[0])
 		return NULL;
@@ -116,8 +115,6 @@ static void reap(struct launch *launch, int flags)
 
 bool launch_check(struct launch *launch)
 {
-	if (launch->is_handed_over)
-		return poll(&(struct pollfd){ launch->signals, POLLIN, 0 }, 1, 0) > 0;
 	struct signalfd_siginfo info;
 	while (read(launch->signals, &info, sizeof(info)) == sizeof(info)) {
 		int number = (int)info.ssi_signo;
@@ -126,7 +123,7 @@ bool launch_check(struct launch *launch)
 		/* Ctrl-C reaches the whole foreground group, and must not arrive twice. */
 		bool has_it = number == SIGINT && info.ssi_code == SI_KERNEL &&
 			      getpgid(launch->pid) == getpgrp();
-		if (launch->pid && !launch->has_ended && !has_it)
+		if (launch->pid && !launch->has_ended && !has_it && !launch->is_handed_over)
 			kill(launch->pid, number);
 		launch->stop_signal = number;
 	}
@@ -156,6 +153,8 @@ static void end_program(struct launch *launch)
 
 void launch_close(struct launch *launch)
 {
+	if (!launch->is_prepared)
+		return;
 	if (launch->is_handed_over) {
 		close_descriptor_at(&launch->gate);
 		close_descriptor_at(&launch->signals);
@@ -172,14 +171,14 @@ void launch_close(struct launch *launch)
 	give_back(launch);
 }
 
-static _Noreturn void stand_by(struct launch *launch, pid_t successor, int stop)
+static _Noreturn void stand_by(struct launch *launch, pid_t successor)
 {
 	int status = 0;
 	close_descriptor_at(&launch->gate);
 	while (waitpid(successor, &status, WNOHANG) == 0) {
 		await_news(launch, -1);
 		if (launch->has_ended || launch->stop_signal)
-			eventfd_write(stop, 1);
+			kill(successor, SIGTERM);
 	}
 	launch_close(launch);
 	if (WIFSIGNALED(status))
@@ -190,20 +189,14 @@ static _Noreturn void stand_by(struct launch *launch, pid_t successor, int stop)
 void launch_hand_over(struct launch *launch)
 {
 	pid_t first = getpid();
-	int stop = eventfd(0, EFD_CLOEXEC);
-	pid_t successor = stop < 0 ? -1 : fork();
-	if (successor < 0) {
-		close_descriptor_at(&stop);
+	pid_t successor = fork();
+	if (successor < 0)
 		return;
-	}
 	if (successor)
-		stand_by(launch, successor, stop);
+		stand_by(launch, successor);
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != first)
 		_exit(EXIT_FAILURE);
 	setsid();
-	/* The signals stay blocked, so that one sent to both processes counts once. */
-	close(launch->signals);
-	launch->signals = stop;
 	launch->is_handed_over = true;
 }

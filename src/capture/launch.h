@@ -14,7 +14,8 @@ struct launch {
 	int stop_signal; /* the signal that asked takt to stop, or 0 */
 
 	const char *program;
-	bool is_handed_over; /* `signals` is then the first process's word to stop */
+	bool is_prepared;
+	bool is_handed_over; /* only the first process then signals the program, so it hears once */
 	int gate;	     /* the socket on which the child waits, and reports a failed exec */
 	sigset_t old_mask;
 	struct sigaction old_child_action;
@@ -30,7 +31,8 @@ MUST_CHECK struct error *launch_prepare(struct launch *launch, char **argv, bool
 
 /*
  * Goes on in a new process with a session of its own, if one can be had. The first stays with the
- * terminal, the signals and the program, and exits as the new one does or, after 0, as the program.
+ * terminal and the program, and exits as the new one does or, after 0, as the program. A signal to
+ * either ends the measurement.
  */
 void launch_hand_over(struct launch *launch);
 
@@ -40,5 +42,5 @@ MUST_CHECK struct error *launch_start(struct launch *launch);
 /* Passes signals on to the program. True once it has ended or takt was asked to stop. */
 bool launch_check(struct launch *launch);
 
-/* Ends the program if it still runs, waits for it, and undoes launch_prepare(). */
+/* Ends the program if it still runs, waits for it, and undoes any launch_prepare(). */
 void launch_close(struct launch *launch);

@@ -160,10 +160,11 @@ struct error *recorder_open(const struct recorder_options *options, char **progr
 	recorder->options = options;
 	recorder->warnings = warnings;
 	recorder->destination = DESTINATION_NONE;
+	/* First, so that Ctrl-C still ends the wait for the reader of a FIFO. */
+	TRY(destination_open(&recorder->destination, options->output));
 	TRY(launch_prepare(&recorder->launch, program, strcmp(options->output, "-") == 0));
 	priority_claim(&recorder->launch);
 	TRY(target_resolve(&options->target, recorder->launch.pid, &recorder->target));
-	TRY(destination_open(&recorder->destination, options->output));
 	TRY(sampler_open(sampler, &options->events, &options->sampling, &recorder->target,
 			 warnings));
 	if (sampler->may_repeat)

@@ -8,6 +8,9 @@ static const struct equivalent {
 	{ "", { "top" }, "takt record -a -- sleep 5, then takt report" },
 	{ "", { "evlist" }, "takt report --header-only" },
 	{ "", { "timechart" }, "takt sched timehist --trace cpus.json, then Perfetto" },
+	{ "", { "-v", "-V" }, "takt --version" },
+	{ "sched", { "rec" }, "takt sched record" },
+	{ "sched", { "lat" }, "takt sched latency" },
 	{ "sched", { "map" }, "takt sched timehist --trace cpus.json, then Perfetto" },
 	{ "sched", { "script" }, "takt script" },
 	{ "record", { "--all-user", "--all-kernel" }, "takt record -e EVENT:u, or EVENT:k" },
@@ -21,6 +24,7 @@ static const struct equivalent {
 	{ "diff", { "-t", "--field-separator" }, "takt diff --format csv" },
 	{ "stat", { "--all-user", "--all-kernel" }, "takt stat -e EVENT:u, or EVENT:k" },
 	{ "stat", { "-j", "--json-output" }, "takt stat --format json" },
+	{ "stat", { "--log-fd", "--append" }, "takt stat -o /dev/fd/3 ... 3>>FILE" },
 	{ "stat", { "--topdown", "--td-level" }, "takt stalls" },
 	{ "list", { "-j", "--json" }, "takt list --format json" },
 };
@@ -34,5 +38,5 @@ struct error *hint_at_equivalent(struct error *error, const char *command, const
 				return error_hint(error, "Instead: %s", row->instead);
 	}
 	return error_hint(error, "If it is perf's, takt has no equivalent. The differences are in "
-				 "share/doc/takt/from-perf.md.");
+				 "share/doc/takt/docs/from-perf.md.");
 }

@@ -1,9 +1,12 @@
+#include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/from_perf.h"
 #include "cli/help.h"
 #include "cli/shrunk_file.h"
+#include "lib/event_names.h"
 
 enum {
 	EXIT_USAGE = 2
@@ -93,11 +96,21 @@ static bool is_parent(const char *word)
 	return false;
 }
 
+static struct error *hint_at_command(struct error *error, const char *word)
+{
+	struct takt_guess guess = takt_guess_start(word);
+	for (const struct command *const *command = commands; *command; command++)
+		if ((*command)->name[0] == word[0]) /* or perf's evlist would be a slip for list */
+			takt_guess_consider(&guess, (*command)->name);
+	return *guess.hint ? error_hint(error, "%s", guess.hint + strlen("\n"))
+			   : hint_at_equivalent(error, "", word);
+}
+
 static struct error *explain_unknown(char **words)
 {
 	if (!is_parent(words[0])) {
 		struct error *error = error_usage("'%s' is not a takt command", words[0]);
-		return error_hint(hint_at_equivalent(error, "", words[0]), "See: takt --help");
+		return error_hint(hint_at_command(error, words[0]), "See: takt --help");
 	}
 	struct error *error = error_usage("'%s' needs one of these after it:", words[0]);
 	for (const struct command *const *command = commands; *command; command++)
@@ -163,9 +176,18 @@ static struct error *dispatch(int argc, char **argv, struct console *console)
 		       : explain_unknown(argv + 1);
 }
 
+/* Or a file would take a closed stream's place, and get its text. These act as closed ones do. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+		if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_PATH | O_CLOEXEC) < 0)
+			return;
+}
+
 int main(int argc, char **argv)
 {
 	struct console console = { .argv = argv };
+	reserve_standard_descriptors();
 	exit_if_mapped_file_shrinks();
 	struct error *error = dispatch(argc, argv, &console);
 	if (!error && (fflush(stdout) != 0 || ferror(stdout)))

@@ -67,6 +67,7 @@ const struct flag record_output_flags[] = {
 	{ 'm', "mmap-pages", "SIZE", set_buffer_size, RECORD(recorder.sampling.buffer_bytes),
 	  "The buffer for each CPU, in pages or as a size such as 8M" },
 	{ 'q', "quiet", NULL, flag_set_true, RECORD(quiet), "Print nothing but errors" },
+	{ 'T', "timestamp", NULL, flag_ignore },
 	{ 0, "no-bpf-event", NULL, flag_ignore },
 	{ 0, "buildid-mmap", NULL, flag_ignore },
 	{ 0 },

@@ -155,7 +155,9 @@ static void explain_empty(const struct profile *profile, const struct sample_fil
 					: "");
 		return;
 	}
-	if (totals->has_hardware_trace)
+	if (recording->events.count && recording->events.items[0].attr.context_switch)
+		why = "It holds context switches. See them with: takt sched latency";
+	else if (totals->has_hardware_trace)
 		why = "It holds a hardware trace, which takt does not decode.";
 	else if (!totals->complete)
 		why = "It is cut off or damaged before the first one.";

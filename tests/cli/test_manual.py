@@ -78,6 +78,8 @@ class Mistakes(Case):
         for line, instead in (
             ("top -p 1", "takt record -a"),
             ("evlist", "takt report --header-only"),
+            ("sched lat", "takt sched latency"),
+            ("stat --log-fd 3 true", "takt stat -o /dev/fd/3"),
             ("sched map", "takt sched timehist --trace"),
             ("report --hierarchy", "takt report --sort dso"),
             ("report -nt,", "takt report --format csv"),
@@ -87,7 +89,10 @@ class Mistakes(Case):
 
     def test_perf_users_learn_that_there_is_none(self):
         for line in ("trace", "sched replay", "record -b true", "script --tui"):
-            self.assertRegex(self.refusal(line), r"no equivalent.*from-perf\.md")
+            self.assertRegex(self.refusal(line), r"no equivalent.*doc/takt/docs/from-perf\.md")
+
+    def test_a_mistyped_command(self):
+        self.assertIn("Did you mean record?", self.refusal("recrod"))
 
     def test_a_bare_file_name_needs_its_flag(self):
         self.assertNotIn("put -i", self.refusal("report some.data"))

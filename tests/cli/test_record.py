@@ -71,6 +71,11 @@ class Record(Case):
         self.takt("record", "sh", "-c", "exit 7", status=7)
         self.takt("record", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
 
+    def test_messages_for_closed_streams_stay_out_of_the_file(self):
+        self.takt("record", "true", preexec_fn=lambda: os.closerange(1, 3))
+        self.assertNotIn(b"takt: ", (self.dir / "perf.data").read_bytes())
+        self.assertTrue(self.report()["quality"]["complete"])
+
     def test_mistakes_leave_earlier_recordings(self):
         (self.dir / "perf.data").write_text("new")
         (self.dir / "perf.data.old").write_text("old")

@@ -145,6 +145,10 @@ class AsUser(SchedCase):
         self.assertRegex(said, r"Missing: wake-ups.*other programs")
         self.assertGreaterEqual(int(re.search(r"wrote (\d+) events", said)[1]), 10)
 
+    def test_report_points_to_the_right_reader(self):
+        self.takt_as_user("sched", "record", "true")
+        self.assertIn("takt sched latency", self.takt("report").stderr)
+
     def test_the_whole_machine_is_refused(self):
         for words in ([], ["-a", "true"]):
             said = self.takt_as_user("sched", "record", *words, status=1).stderr

@@ -159,6 +159,13 @@ class Stress(Case):
         self.assertIn("Broken pipe", recorder.stderr.read())
         self.assertFalse(is_running(pid))
 
+    def test_wait_for_the_reader_of_a_fifo_can_be_ended(self):
+        self.run_program("mkfifo", "fifo", **self.identity)
+        recorder = self.start(self.binary, "record", "-o", "fifo", "true")
+        time.sleep(0.2)
+        recorder.terminate()
+        self.assertEqual(recorder.wait(100), -signal.SIGTERM)
+
     def printing_commands(self):
         self.takt("record", self.work, "repeat", FEW)
         commands = [["script"], ["doctor"], ["help"], ["--version"], ["annotate", "burn"]]
@@ -256,13 +263,27 @@ class StressAsUser(Stress):
         os.chown(self.dir, NOBODY, NOBODY)
         self.takt("record", "-o", "/dev/null", "true")  # skips if only root may
 
-    def test_only_the_recorder_leaves_the_session(self):
+    def record_in_two_processes(self):
         setting = Path("/proc/sys/kernel/sched_autogroup_enabled")
         if not setting.exists() or not int(setting.read_text()):
             self.skipTest("sessions are not scheduled as groups")
         recorder, pid = self.record_forever(start_new_session=True)
         children = Path(f"/proc/{recorder.pid}/task/{recorder.pid}/children").read_text()
         (second,) = set(map(int, children.split())) - {pid}
+        return recorder, pid, second
+
+    def test_either_process_hears_signals(self):
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL):
+            (self.dir / "perf.data").unlink(missing_ok=True)
+            recorder, pid, second = self.record_in_two_processes()
+            os.kill(second, number)
+            is_orderly = number != signal.SIGKILL
+            self.assertEqual(recorder.wait(100), 128 + signal.SIGTERM if is_orderly else -number)
+            self.assertFalse(is_running(pid))
+            self.assertEqual(self.report()["quality"]["complete"], is_orderly)
+
+    def test_only_the_recorder_leaves_the_session(self):
+        recorder, pid, second = self.record_in_two_processes()
         self.assertEqual((os.getpgid(pid), os.getsid(second)), (recorder.pid, second))
         os.killpg(recorder.pid, signal.SIGINT)
         self.assertEqual(recorder.wait(100), 128 + signal.SIGINT)
