@@ -13,6 +13,7 @@ enum {
 	MOST_ROUNDS = 20000, /* of work, each some tens of microseconds */
 	ROUNDS_BETWEEN_SLEEPS = 64,
 	USUAL_STACK_DEPTH = PERF_MAX_STACK_DEPTH,
+	AMPLE_LOCKED_KB = 4096 + 64, /* the default buffer, and a first page of any size */
 };
 
 struct attempt {
@@ -120,16 +121,25 @@ void probe_tracepoints(struct finding *out)
 
 void probe_locked_memory(struct finding *out)
 {
-	AUTO(attempt_end) struct attempt attempt = { .options.buffer_bytes = DEFAULT_BUFFER_BYTES };
-	if (!conclude_on_error(out, VERDICT_LIMITED, attempt_open(&attempt, "cpu-clock:u")))
-		conclude(out, VERDICT_WORKS, "room for a buffer of %d KB for each CPU",
-			 DEFAULT_BUFFER_BYTES >> 10);
+	AUTO(attempt_end) struct attempt attempt = { 0 };
+	if (conclude_on_error(out, VERDICT_LIMITED, attempt_open(&attempt, "cpu-clock:u")))
+		return;
+	size_t kilobytes = attempt.sampler.rings[0].size >> 10;
+	long rate = (long)attempt.sampler.events.items[0].attr.sample_freq;
+	if (rate < STACK_COPY_FREQUENCY &&
+	    rate < takt_kernel_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY))
+		conclude(out, VERDICT_LIMITED,
+			 "room for only %zu KB for each CPU, so the default rate falls to %ld Hz\n"
+			 "To allow more: sudo sysctl kernel.perf_event_mlock_kb=%d",
+			 kilobytes, rate, AMPLE_LOCKED_KB);
+	else
+		conclude(out, VERDICT_WORKS, "room for a buffer of %zu KB for each CPU", kilobytes);
 }
 
 void probe_sample_rate(struct finding *out)
 {
 	long most = takt_kernel_setting("perf_event_max_sample_rate", 0);
-	AUTO(attempt_end) struct attempt attempt = { 0 };
+	AUTO(attempt_end) struct attempt attempt = { .options.call_graph = CALL_GRAPH_NONE };
 	attempt.options.frequency = MAX(most, DEFAULT_FREQUENCY);
 	if (conclude_on_error(out, VERDICT_FAILS, attempt_open(&attempt, "dummy:u")))
 		return;

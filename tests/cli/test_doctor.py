@@ -86,6 +86,23 @@ class Doctor(Case):
         self.assertIn("200", found["detail"])
         self.assertIn("prlimit", found["fix"])
 
+    @needs_recording
+    def test_rate_is_limited_only_by_the_kernel(self):
+        most = int(Path("/proc/sys/kernel/perf_event_max_sample_rate").read_text())
+        found = checks(self.takt(*JSON))["sample_rate"]
+        self.assertEqual(found["status"], "ok" if most >= 4000 else "limited")
+
+    def test_little_locked_memory(self):
+        options = {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_MEMLOCK, (0, 0))}
+        self.takt_as_user("record", "true", **options)
+        header = self.report("--header")["header"]
+        rate = header["events"][0]["sample_frequency"]
+        if rate == 999:
+            self.skipTest("the kernel's own allowance is ample")
+        found = checks(self.takt_as_user(*JSON, **options))["locked_memory"]
+        self.assertEqual(found["status"], "limited")
+        self.assertIn(f" {rate} Hz", found["detail"])
+
     def test_unusable_cache(self):
         (self.dir / "cache").write_text("")
         found = checks(self.takt(*JSON, status=None))["cache"]
