@@ -72,6 +72,8 @@ static struct error *analyse_file(const struct options *options, struct result_f
 	TRY(counter_csv_read(&csv, options->input));
 	TRY(error_context(stalls_from_file(&stalls, &csv, options->model, options->smt),
 			  "cannot analyse %s", options->input));
+	if (csv.is_incomplete)
+		stalls_note(&stalls, "The counts are incomplete: some threads may be missing.");
 	const char *subject = strcmp(options->input, "-") == 0 ? NULL : options->input;
 	return write_result(file, &stalls, options->format, subject, console);
 }

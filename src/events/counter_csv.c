@@ -138,6 +138,7 @@ static void add_up(struct reader *reader)
 		struct tally *tally = &reader->tallies.items[index];
 		sum->state = MAX(sum->state, line->count.state);
 		sum->value += line->count.value;
+		reader->csv->is_incomplete |= line->is_incomplete;
 		/* Not counted at 100% means that nothing ran; below, that it missed its turn. */
 		bool missed = line->count.state == CSV_NOT_COUNTED && line->count.running_share < 1;
 		if (line->count.state == CSV_COUNTED || missed) {

@@ -27,6 +27,7 @@ struct counter_csv {
 	VEC(struct csv_count) counts;
 	size_t intervals;	    /* 0 without -I */
 	bool dropped_last_interval; /* the file ends in the middle of it */
+	bool is_incomplete;	    /* `takt stat` marked a count as one that may lack threads */
 	struct arena storage;
 };
 

@@ -80,7 +80,7 @@ static void narrow_marks(const char *text, char *out)
 }
 
 /* perf prints two decimals or none, so three digits after a mark are a group. NaN if no number. */
-static double read_number(const char *field)
+static double read_number(const char *field, bool may_be_rounded)
 {
 	char text[64] = "";
 	char plain[sizeof(text)];
@@ -99,7 +99,7 @@ static double read_number(const char *field)
 	double value = strtod(plain, &end);
 	/* A spreadsheet that saved 1.23E+10 has thrown the count away. */
 	bool was_rounded = has_exponent && strcspn(plain, "eE") <= EXACT_DIGITS;
-	return *end || was_rounded || !isfinite(value) ? NAN : value;
+	return *end || (was_rounded && !may_be_rounded) || !isfinite(value) ? NAN : value;
 }
 
 static void split_name(char *text, struct csv_count *out)
@@ -144,8 +144,8 @@ static bool looks_like_unit(const char *text)
 static double read_running_share(char **fields, size_t count)
 {
 	for (size_t at = 0; at + 1 < count && at < 4; at++) {
-		double percent = read_number(fields[at + 1]);
-		if (!isnan(read_number(fields[at])) && percent <= 100)
+		double percent = read_number(fields[at + 1], true);
+		if (!isnan(read_number(fields[at], true)) && percent <= 100)
 			return percent / 100;
 	}
 	return 1;
@@ -154,7 +154,7 @@ static double read_running_share(char **fields, size_t count)
 static void read_prefix(char **fields, size_t count, struct counter_line *out)
 {
 	out->interval = out->place = "";
-	if (count && strpbrk(fields[0], ".,") && !isnan(read_number(fields[0]))) {
+	if (count && strpbrk(fields[0], ".,") && !isnan(read_number(fields[0], false))) {
 		out->interval = *fields++;
 		count--;
 	}
@@ -184,12 +184,13 @@ enum line_kind counter_line_parse(char *text, char separator, struct counter_lin
 	read_prefix(fields, at - (out->value_text != fields[at]), out);
 	split_name(fields[at + 2], &out->count);
 	out->count.running_share = read_running_share(fields + at + 3, count - at - 3);
+	out->is_incomplete = strcasecmp(fields[count - 1], "incomplete") == 0;
 	if (strcasecmp(out->value_text, "<not supported>") == 0)
 		return LINE_COUNT;
 	out->count.state =
 		strcasecmp(out->value_text, "<not counted>") == 0 ? CSV_NOT_COUNTED : CSV_COUNTED;
 	if (out->count.state == CSV_COUNTED)
-		out->count.value = read_number(out->value_text);
+		out->count.value = read_number(out->value_text, false);
 	if (!isnan(out->count.value))
 		return LINE_COUNT;
 	/* Without the running time after it, this is just prose that has a number in it. */

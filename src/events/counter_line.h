@@ -14,6 +14,7 @@ struct counter_line {
 	const char *interval, *place; /* or "" */
 	const char *value_text;
 	struct csv_count count;
+	bool is_incomplete;
 };
 
 /* Cuts `text` into its fields, in place. */

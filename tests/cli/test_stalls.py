@@ -42,6 +42,14 @@ class FromFile(StallsCase):
         self.assertIn("In 45.0% of slots, instructions wait for loads", text)
         self.assertNotIn("multiplexed", text)
 
+    def test_multiplexing_shows_where_a_spreadsheet_rounded_the_times(self):
+        text = lines(SPR, "3.33E+01").replace(",1000,3", ",1.23E+11,3")
+        self.assertTrue(self.analyse(text, "--cpu", "sapphirerapids")["multiplexed"])
+
+    def test_incomplete_counts_are_noted(self):
+        text = lines(SPR).replace("\n", "incomplete\n")
+        self.assertIn("incomplete", self.analyse(text, "--cpu", "sapphirerapids")["notes"][-1])
+
     def test_a_missing_event_blanks_only_its_rows(self):
         counts = {**SPR, "PERF_METRICS.MEMORY_BOUND": "<not counted>"}
         result = self.analyse(lines(counts), "--cpu", "sapphirerapids")
