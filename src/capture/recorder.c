@@ -347,6 +347,9 @@ struct error *recorder_finish(struct recorder *recorder, struct recorder_summary
 {
 	write_totals(recorder);
 	bool copies_stacks = sampling_stack_rate(&recorder->sampler.events);
+	bool had_room = true;
+	for (size_t ring = 0; ring < recorder->sampler.ring_count; ring++)
+		had_room &= !recorder->sampler.rings[ring].was_full;
 	sampler_close(&recorder->sampler);
 	keeper_finish(recorder->keeper, &recorder->synthesis.build_ids);
 	write_notes(recorder);
@@ -355,8 +358,10 @@ struct error *recorder_finish(struct recorder *recorder, struct recorder_summary
 	const struct record_counts *counts = watcher_counts(recorder->watcher);
 	*out = (struct recorder_summary){ counts->samples,
 					  MAX(counts->lost, recorder->lost_by_descriptors),
-					  counts->throttles, writer_size(recorder->writer),
-					  .copies_stacks = copies_stacks };
+					  counts->throttles,
+					  writer_size(recorder->writer),
+					  .copies_stacks = copies_stacks,
+					  .had_room = had_room && !counts->lost };
 	if (recorder->stacks)
 		out->skipped_stacks = live_stacks_skipped(recorder->stacks);
 	return NULL;

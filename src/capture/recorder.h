@@ -18,6 +18,7 @@ struct recorder_summary {
 	uint64_t lost, throttles, bytes;
 	uint64_t skipped_stacks; /* the unwinder could not keep up */
 	bool copies_stacks;
+	bool had_room; /* in every buffer, so any loss has another cause */
 };
 
 struct recorder;

@@ -28,6 +28,7 @@ void ring_copy(const struct ring *ring, uint64_t from, size_t size, struct buffe
 
 void ring_release(struct ring *ring, uint64_t head)
 {
+	ring->was_full |= ring_head(ring) - ring->control->data_tail + UINT16_MAX > ring->size;
 	/* Pairs with the kernel's reading of the tail before it writes over those bytes. */
 	__atomic_store_n(&ring->control->data_tail, head, __ATOMIC_RELEASE);
 }

@@ -9,6 +9,7 @@ struct ring {
 	struct perf_event_mmap_page *control; /* NULL until mapped */
 	const char *data;
 	size_t size;
+	bool was_full; /* at some time, the largest record would not have fit */
 };
 
 /* `size` is a power of two, and at least a page. False with errno set. */

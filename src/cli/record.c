@@ -9,7 +9,11 @@
 static void summarize(const struct recorder_summary *summary, const char *output,
 		      const char *reader, bool is_trace)
 {
-	if (summary->lost)
+	if (summary->lost && summary->had_room)
+		console_say("%" PRIu64 " samples were lost, though the buffers had room\n"
+			    "Sample less often, with -F.",
+			    summary->lost);
+	else if (summary->lost)
 		console_say("%" PRIu64 " records were lost because a buffer was full\n"
 			    "Give it more room with -m%s%s.",
 			    summary->lost, is_trace ? "" : ", or sample less often",

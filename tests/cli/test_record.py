@@ -157,8 +157,15 @@ class Record(Case):
             takt="$PPID $(grep -ls "^PPid:.$PPID$" /proc/*/status | cut -d/ -f3 | grep -vx $$)"
             kill -STOP $takt; ./record_work spin 100; kill -CONT $takt"""
         result = self.takt("record", *CLOCK, "-F", 4000, "-m", 1, "sh", "-c", script)
-        self.assertIn("were lost", result.stderr)
+        self.assertIn("were lost because a buffer was full", result.stderr)
         self.assertGreater(self.report()["quality"]["lost_samples"], 100)
+
+    @needs_root
+    def test_an_ample_buffer_is_not_blamed(self):
+        """Some kernels count the ticks that their timer missed as lost samples."""
+        result = self.takt("record", *CLOCK, "-F", "max", "-m", "32M", "--call-graph", "none",
+                           self.work(), "spin", 50)
+        self.assertNotIn("was full", result.stderr)
 
     def test_frequency_is_capped(self):
         result = self.takt("record", "-F", 10**9, "true")
