@@ -176,20 +176,3 @@ bool annotate_has_skid(const struct event_profile *source)
 	return source->samples && !attr->precise_ip && attr->type != PERF_TYPE_SOFTWARE &&
 	       attr->type != PERF_TYPE_TRACEPOINT && attr->type != PERF_TYPE_BREAKPOINT;
 }
-
-bool costs_have_samples(const struct annotation *annotation, const struct cost *costs)
-{
-	for (size_t event = 0; event < annotation->profile->events.count; event++)
-		if (costs[event].samples)
-			return true;
-	return false;
-}
-
-double costs_heat(const struct annotation *annotation, const struct cost *costs)
-{
-	double heat = 0;
-	for (size_t event = 0; event < annotation->profile->events.count; event++)
-		heat = MAX(heat, (double)costs[event].period /
-					 (double)MAX(annotation->costs[event].period, 1));
-	return heat;
-}

@@ -38,7 +38,3 @@ NEVER_NULL struct error *annotate_explain_name(const struct function_choice *cho
 
 /* The CPU runs on between such an event and its sample, for a number of instructions. */
 bool annotate_has_skid(const struct event_profile *source);
-
-bool costs_have_samples(const struct annotation *annotation, const struct cost *costs);
-/* The largest share that `costs` have of the function's period, for any event. */
-double costs_heat(const struct annotation *annotation, const struct cost *costs);

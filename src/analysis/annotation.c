@@ -11,6 +11,23 @@ struct cost *costs_new(struct arena *storage, const struct profile *profile)
 	return memset(arena_alloc(storage, size), 0, size);
 }
 
+bool costs_have_samples(const struct annotation *annotation, const struct cost *costs)
+{
+	for (size_t event = 0; event < annotation->profile->events.count; event++)
+		if (costs[event].samples)
+			return true;
+	return false;
+}
+
+double costs_heat(const struct annotation *annotation, const struct cost *costs)
+{
+	double heat = 0;
+	for (size_t event = 0; event < annotation->profile->events.count; event++)
+		heat = MAX(heat, (double)costs[event].period /
+					 (double)MAX(annotation->costs[event].period, 1));
+	return heat;
+}
+
 static struct cost *new_costs(struct annotation *annotation)
 {
 	return costs_new(&annotation->storage, annotation->profile);

@@ -16,7 +16,7 @@ static inline void cost_add(struct cost *sum, struct cost more)
 	sum->period += more.period;
 }
 
-/* Each `costs` below has one for each of the profile's events. These are all 0. */
+/* A cost of 0 for each of the profile's events. Each `costs` below is such an array. */
 struct cost *costs_new(struct arena *storage, const struct profile *profile);
 
 struct annotated_instruction {
@@ -74,3 +74,7 @@ MUST_CHECK struct error *annotation_build(struct annotation *out, const struct e
 					  frame_id function,
 					  const struct annotation_options *options);
 void annotation_free(struct annotation *annotation);
+
+bool costs_have_samples(const struct annotation *annotation, const struct cost *costs);
+/* The largest share that `costs` have of the function's period, for any event. */
+double costs_heat(const struct annotation *annotation, const struct cost *costs);

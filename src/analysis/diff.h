@@ -30,8 +30,7 @@ struct diff {
 	VEC(struct diff_table) tables; /* one for each event that both sides have; at least one */
 };
 
-/* profile_build() for both sides at once. Free `out`, which starts as zeros, also after a failure.
- */
+/* profile_build() for both sides at once. `out` starts as zeros; free it after a failure too. */
 MUST_CHECK struct error *diff_build_profiles(struct profile out[SIDES], const struct replay *before,
 					     const struct replay *after,
 					     const struct profile_options *options);

@@ -145,12 +145,9 @@ static void join_by_functions(struct pairing *pairing, uint32_t *const symbols[S
 		uint32_t after = owners[name * SIDES + SIDE_AFTER];
 		if (!before || !after || before == NO_ID || after == NO_ID)
 			continue;
-		uint64_t key = pair_key(before, after);
-		if (map_get(&places, key) == MAP_ABSENT) {
-			overlaps[places.count] = (struct overlap){ { before - 1, after - 1 } };
-			map_put(&places, key, places.count);
-		}
-		overlaps[map_get(&places, key)].names++;
+		struct overlap *overlap =
+			&overlaps[map_get_or_put(&places, pair_key(before, after), places.count)];
+		*overlap = (struct overlap){ { before - 1, after - 1 }, overlap->names + 1 };
 	}
 	qsort_r(overlaps, places.count, sizeof(*overlaps), compare_overlaps,
 		pairing->out->pairs.items);

@@ -166,7 +166,7 @@ static void open_debug_information(const struct diff_digest *digest)
 	}
 }
 
-/* That is job 0. The trees follow, and then the functions. */
+/* Job 0 opens the debug information. The trees follow, and then the functions. */
 static struct error *build_part(void *context, UNUSED unsigned worker, size_t job)
 {
 	struct diff_digest *digest = context;

@@ -26,8 +26,7 @@ struct diff_digest {
 	const struct diff *diff;
 	VEC(struct digest_table) tables;
 	VEC(struct digest_function) functions; /* of the rows and nodes that fit */
-	uint32_t
-		*number_of; /* for each of the matching's functions, 1 + its index in `functions` */
+	uint32_t *number_of; /* by the matching's function: 1 + its index in `functions` */
 	VEC(struct digest_code) code;
 	struct intern_table source_files; /* those whose text is in `code` */
 	struct intern_table names;

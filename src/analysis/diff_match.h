@@ -36,8 +36,7 @@ void matching_build(struct matching *out, const struct frame_table *before,
 /* Also takes a matching that is all zeros. */
 void matching_free(struct matching *matching);
 
-/* Adds the functions that a user means by `name`, which may be a clone's. Namesakes give several.
- */
+/* Adds the functions that a user means by `name`, which may be a clone's or have namesakes. */
 void matching_find(const struct matching *matching, const char *name, id_list *out);
 /* Adds the frames that make up a function on one side, in order of address. */
 void matching_frames(const struct matching *matching, uint32_t function, enum diff_side side,

@@ -90,8 +90,7 @@ static void add_mappings(struct pprof_builder *builder)
 			add_mapping(builder, usage->binary);
 }
 
-/* Only an offset into a file means anything elsewhere, and the others may be the kernel's secret.
- */
+/* Only an offset into a file means anything elsewhere, and a kernel's addresses are secret. */
 static bool has_address(const struct frame *frame, uint64_t offset)
 {
 	return frame->binary && !frame->in_kernel && !(offset >> WINDOW_BITS) &&

@@ -212,12 +212,11 @@ static void sum_functions(struct builder *builder)
 static uint32_t add_node(struct builder *builder, uint32_t parent, uint32_t function)
 {
 	struct overview *out = builder->out;
-	uint32_t node = map_get(&builder->children, pair_key(parent, function));
-	if (node != MAP_ABSENT)
-		return node;
-	map_put(&builder->children, pair_key(parent, function), out->nodes.count);
-	VEC_PUSH(&out->nodes, (struct overview_node){ parent, function });
-	return out->nodes.count - 1;
+	uint32_t node =
+		map_get_or_put(&builder->children, pair_key(parent, function), out->nodes.count);
+	if (node == out->nodes.count)
+		VEC_PUSH(&out->nodes, (struct overview_node){ parent, function });
+	return node;
 }
 
 /* What is left of a stack that is too rare: its common part, a mark, and the sampled function. */
@@ -241,7 +240,6 @@ static void prune_tree(struct builder *builder, uint64_t least_samples)
 {
 	struct overview *out = builder->out;
 	map_free(&builder->children);
-	builder->children = (struct map){ 0 };
 	out->nodes.count = 0;
 	VEC_PUSH(&out->nodes, (struct overview_node){ 0 });
 	size_t count = stack_table_size(&builder->tree);

@@ -1,5 +1,4 @@
-/* The busiest threads stay apart. The others are merged by name, and the last of them all in one.
- */
+/* The busiest threads stay apart. The others are merged by name, and the least busy into one. */
 #include "analysis/export.h"
 #include "analysis/overview.h"
 #include "base/map.h"

@@ -13,7 +13,7 @@ struct finder {
 	enum code_syntax syntax;
 	struct map inlined;	   /* numbers of the names that are inlined into the function */
 	struct map part_of[SIDES]; /* by frame */
-	struct map is_copy; /* by inline call: whether it is, or lies in, a copy of the function */
+	struct map is_copy;	   /* by inline call: whether it is in a copy of the function */
 	uint32_t name;
 };
 

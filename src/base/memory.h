@@ -26,8 +26,7 @@ static inline void free_pointer_at(void *variable)
 #define NEVER_NULL __attribute__((returns_nonnull))
 NEVER_NULL void *xmalloc(size_t size);
 NEVER_NULL void *xcalloc(size_t count, size_t size);
-/* xcalloc() for a hash table. Reading a fresh page before writing it would interrupt every thread.
- */
+/* For hash tables: reading a fresh page before writing it would interrupt every thread. */
 NEVER_NULL void *xcalloc_touched(size_t count, size_t size);
 NEVER_NULL void *xrealloc(void *old, size_t count, size_t size);
 NEVER_NULL char *xstrdup(const char *text);

@@ -106,7 +106,7 @@ static void take_jobs(struct run *run)
 		pthread_cond_broadcast(&run->turn_passed);
 	}
 	pthread_mutex_unlock(&run->lock);
-	++*run->spare_threads;
+	++*run->spare_threads; /* this thread now ends, or only waits */
 }
 
 static void *help(void *argument)
@@ -132,7 +132,7 @@ struct error *parallel_run(size_t count, parallel_step *work, parallel_step *com
 	/* No job is left to start, so neither is a helper. */
 	for (unsigned i = 0; i < run.helper_count; i++)
 		pthread_join(run.helpers[i], NULL);
-	--*run.spare_threads;
+	--*run.spare_threads; /* it may go below 0, until another thread ends */
 	spare_threads = outer;
 	return run.error;
 }

@@ -6,7 +6,7 @@
 
 struct progress {
 	_Atomic(const char *) phase;  /* a string literal, such as "reading" */
-	_Atomic uint64_t done, total; /* bytes; `total` is 0 when unknown */
+	_Atomic uint64_t done, total; /* in any unit; but with no `total`, `done` is bytes */
 };
 
 /* In both calls `progress` may be NULL. Work that joins an unfinished phase adds to it. */

@@ -52,8 +52,7 @@ struct binary_options {
 	const char *kernel_symbols_key;
 	uint32_t recording_owner; /* this user's JIT maps are trusted */
 
-	/* NULL, or a set that outlives this one and gains no binaries. Equal builds are read once.
-	 */
+	/* NULL, or a complete set that outlives this one, and lends it the builds both have. */
 	const struct binary_set *earlier;
 
 	struct file_source files; /* only while recording */

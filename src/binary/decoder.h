@@ -1,5 +1,4 @@
-/* Decodes one instruction at a time. Each library is loaded on first use, to keep start-up short.
- */
+/* Decodes one instruction at a time. Each library is loaded on first use, for a quick start. */
 #pragma once
 
 #include "base/buffer.h"

@@ -1,5 +1,4 @@
-/* Finds the files that hold a binary's DWARF. Each is checked against the build before it is used.
- */
+/* Finds the files that hold a binary's DWARF, and checks each against the build. */
 #include <dwarf.h>
 #include <unistd.h>
 

@@ -16,8 +16,9 @@ void dwarf_index_note_read(struct dwarf_index *index)
 	dwarf_image_trim(&index->shared);
 }
 
-bool dwarf_index_add_ranges(const struct dwarf_index *index, Dwarf_Die *die, uint64_t value,
-			    struct range_index *out)
+/* Adds the code that the entry covers. False if there is none. */
+static bool add_ranges(const struct dwarf_index *index, Dwarf_Die *die, uint64_t value,
+		       struct range_index *out)
 {
 	size_t before = out->ranges.count;
 	Dwarf_Addr base;
@@ -66,8 +67,7 @@ static void add_other_units(struct dwarf_index *index)
 					 NULL)) == 0) {
 		Dwarf_Off offset = dwarf_dieoffset(&die);
 		if (die.addr && map_get(&index->listed_units, offset) == MAP_ABSENT)
-			dwarf_index_add_ranges(index, &die, from_end(index, offset),
-					       &index->unit_ranges);
+			add_ranges(index, &die, from_end(index, offset), &index->unit_ranges);
 	}
 	if (status < 0)
 		dwarf_index_warn(index, "it is damaged\nBuild it again.");
@@ -157,8 +157,8 @@ static void search_further(struct dwarf_index *index, struct dwarf_unit *unit)
 			continue;
 		if (met < known && unit->functions.items[met].die.addr == walk.die.addr)
 			met++;
-		else if (dwarf_index_add_ranges(index, &walk.die, unit->functions.count,
-						&unit->function_ranges))
+		else if (add_ranges(index, &walk.die, unit->functions.count,
+				    &unit->function_ranges))
 			VEC_PUSH(&unit->functions, (struct dwarf_function){ walk.die });
 	}
 	range_index_finish(&unit->function_ranges);
@@ -180,8 +180,7 @@ static void index_calls(struct dwarf_index *index, struct dwarf_unit *unit,
 			continue;
 		VEC_PUSH(&outer, around[walk.depth]);
 		around[walk.depth] = function->calls.count;
-		dwarf_index_add_ranges(index, &walk.die, function->calls.count,
-				       &function->call_ranges);
+		add_ranges(index, &walk.die, function->calls.count, &function->call_ranges);
 		VEC_PUSH(&function->calls, (struct inline_call){ .unit = unit, .die = walk.die });
 	}
 	if (outer.count) {

@@ -71,9 +71,6 @@ Dwarf_Die dwarf_unit_root(struct dwarf_index *index, struct dwarf_unit *unit);
 /* Call it after reading entries for the first time. Most are never needed again. */
 void dwarf_index_note_read(struct dwarf_index *index);
 
-/* Adds the code that the entry covers. False if there is none. */
-bool dwarf_index_add_ranges(const struct dwarf_index *index, Dwarf_Die *die, uint64_t value,
-			    struct range_index *out);
 struct dwarf_unit *dwarf_index_find_unit(struct dwarf_index *index, uint64_t address);
 const struct inline_call *dwarf_unit_find_call(struct dwarf_index *index, struct dwarf_unit *unit,
 					       uint64_t address);

@@ -13,11 +13,9 @@ bool identify_running_vdso(struct build_id *out);
 
 /* Each of these is quick when the cache already has the copy, and safe beside other takts. */
 
-/* The debug file that the process sees for the open file, if it sees other files than we do; or -1.
- */
+/* The open file's debug file as the process sees it, if it sees other files than we do; or -1. */
 int open_debug_file_in_process(uint32_t pid, int fd, const char *path);
-/* Keeps the open file, which is known as `path`, and its debug file: `debug_fd`, unless that is -1.
- */
+/* Keeps the open file, which is known as `path`, and its debug file unless `debug_fd` is -1. */
 MUST_CHECK struct error *keep_file(int fd, int debug_fd, const char *path,
 				   const struct build_id *id);
 MUST_CHECK struct error *keep_running_vdso(void);

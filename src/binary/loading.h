@@ -1,4 +1,4 @@
-/* What binary.c shares with the files that find and read each kind of binary. */
+/* What the files that find, read and search binaries share. */
 #pragma once
 
 #include "base/map.h"

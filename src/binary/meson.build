@@ -19,6 +19,7 @@ core_sources += files(
   'elf_file.c',
   'elf_symbols.c',
   'evidence.c',
+  'functions.c',
   'identity.c',
   'jit_map.c',
   'jit_names.c',

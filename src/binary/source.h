@@ -1,5 +1,4 @@
-/* Where code came from, by its DWARF. Thread-safe. Strings are valid as long as the binary's set.
- */
+/* Where code came from, by its DWARF. Thread-safe. Strings last as long as the binary's set. */
 #pragma once
 
 #include "binary/binary.h"

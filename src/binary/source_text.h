@@ -10,8 +10,7 @@ struct source_text {
 	VEC(const char *) lines;
 };
 
-/* `path` is from the binary's line table. Leaves `out` empty if the file is absent or has changed.
- */
+/* `path` is from the binary's line table. `out` stays empty if the file is absent or changed. */
 void source_text_read(struct source_text *out, struct binary *binary, const char *path);
 /* Without its line end. Lines count from 1. NULL if there is none. */
 const char *source_text_line(const struct source_text *text, uint32_t line);

@@ -201,7 +201,8 @@ uint32_t symbol_table_find(const struct symbol_table *table, uint64_t address)
 	return symbol_table_find_with_reach(table, address, &REACH_ANY);
 }
 
-void symbol_table_read_name(const struct symbol_table *table, uint32_t name, struct buffer *out)
+/* Appends the name at an offset, as it is spelled. */
+static void read_name(const struct symbol_table *table, uint32_t name, struct buffer *out)
 {
 	const struct name_file *file = &table->name_file;
 	if (name >= file->size) {
@@ -239,7 +240,7 @@ static void read_shown_name(const struct symbol_table *table, uint32_t id, bool 
 			    struct buffer *out)
 {
 	out->size = 0;
-	symbol_table_read_name(table, table->symbols.items[id].name, out);
+	read_name(table, table->symbols.items[id].name, out);
 	if (demangled)
 		demangle_in_place(out);
 }

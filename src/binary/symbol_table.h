@@ -79,8 +79,6 @@ uint32_t symbol_table_find(const struct symbol_table *table, uint64_t address);
 uint32_t symbol_table_find_with_reach(const struct symbol_table *table, uint64_t address,
 				      struct reach *reach);
 
-/* Appends the name at an offset, as it is spelled. */
-void symbol_table_read_name(const struct symbol_table *table, uint32_t name, struct buffer *out);
 /* Replaces `out` with the best name among the symbol's aliases. */
 void symbol_table_name(const struct symbol_table *table, uint32_t id, bool demangled,
 		       struct buffer *out);

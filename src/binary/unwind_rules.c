@@ -203,8 +203,7 @@ static bool is_linker_entry(struct unwind_tables *tables, uint64_t address)
 	return rule_from(tables, tables->eh_frame, entry)->kind == RULE_NONE;
 }
 
-/* One table ends just before the system call. Past test, jl, jz and ret, the new thread's starts.
- */
+/* One table ends before the system call. Past test, jl, jz and ret, the new thread's starts. */
 static bool is_after_clone(struct unwind_tables *tables, uint64_t address)
 {
 	return tables->image.header.e_machine == EM_X86_64 &&

@@ -156,8 +156,7 @@ static bool load_kernel_record(struct loader *loader, const uint8_t *record, str
 		add_loss(loader, &trailer, cursor_u64(&in));
 		break;
 	case PERF_RECORD_LOST_SAMPLES:
-		/* Those without a time are the recorder's closing totals, which repeat the above.
-		 */
+		/* Without a time, it is the recorder's closing total of the above. */
 		if (!(header.misc & LOST_SAMPLES_FILTERED))
 			*(change.moment ? &loader->lost_in_hardware : &loader->lost_in_totals) +=
 				cursor_u64(&in);

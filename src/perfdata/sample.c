@@ -95,8 +95,7 @@ parse_rare_fields(struct cursor in, const struct perf_event_attr *attr, struct s
 	return !in.overran;
 }
 
-/* Field by field: gcc clears a whole struct with `rep stos`, which takes longer than the parsing.
- */
+/* Field by field: gcc clears a whole struct with `rep stos`, which is slower than parsing. */
 static inline void clear(struct sample *out)
 {
 	out->time = out->ip = out->address = out->id = 0;

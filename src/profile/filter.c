@@ -2,16 +2,6 @@
 
 #include <stdio.h>
 
-void sample_filter_free(struct sample_filter *filter)
-{
-	name_list_free(&filter->comms);
-	name_list_free(&filter->dsos);
-	name_list_free(&filter->symbols);
-	VEC_FREE(&filter->pids);
-	VEC_FREE(&filter->tids);
-	VEC_FREE(&filter->cpus);
-}
-
 static bool lacks_field(const struct recording *recording, uint64_t field)
 {
 	VEC_FOR_EACH(event, &recording->events)

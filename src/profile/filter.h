@@ -16,8 +16,6 @@ struct sample_filter {
 	const void *context;
 };
 
-void sample_filter_free(struct sample_filter *filter);
-
 struct time_range {
 	uint64_t from, to; /* both included */
 };

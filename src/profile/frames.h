@@ -21,8 +21,7 @@ struct frame {
 	bool has_function;
 	bool is_truncation; /* no code, but the mark after a stack that was cut short */
 	struct function function;
-	/* "PATH:LINE", only in frames from frame_table_at_line(). Equal texts have equal pointers.
-	 */
+	/* "PATH:LINE", only in a frame split by line. Equal texts have equal pointers. */
 	const char *srcline;
 	uint64_t offset; /* in its binary; only in frames from frame_table_at_offset() */
 	/* One frame stands for all places where a function was inlined, so it has no addresses. */

@@ -2,12 +2,10 @@
 
 static uint32_t add_link(struct inline_chains *chains, frame_id frame, uint32_t outer)
 {
-	uint32_t number = map_get(&chains->link_numbers, pair_key(frame, outer));
-	if (number == MAP_ABSENT) {
+	uint32_t next = (uint32_t)chains->links.count + 1;
+	uint32_t number = map_get_or_put(&chains->link_numbers, pair_key(frame, outer), next);
+	if (number == next)
 		VEC_PUSH(&chains->links, (struct inline_link){ frame, outer });
-		number = chains->links.count;
-		map_put(&chains->link_numbers, pair_key(frame, outer), number);
-	}
 	return number;
 }
 

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "render/about.h"
 #include "render/annotate_layout.h"
-#include "render/calls_text.h"
+#include "render/cells.h"
 #include "render/units.h"
 
 enum measure {
@@ -47,12 +47,6 @@ struct subtotal {
 
 typedef VEC(struct subtotal) subtotal_list;
 typedef void subtotal_writer(struct page *page, uint32_t index);
-
-static void add_name(struct buffer *out, const char *name)
-{
-	name = name ? name : "[unknown]";
-	text_add_printable(out, name, strlen(name));
-}
 
 /* Source and assembly, with one space for each run of tabs. */
 static void add_code(struct buffer *out, const char *code)
@@ -168,7 +162,7 @@ static void write_event_names(struct page *page)
 	for (size_t i = 0; i < page->columns.count;) {
 		size_t event = page->columns.items[i].event;
 		size_t start = page->text->size;
-		add_name(page->text, page->profile->events.items[event].event->name);
+		name_write_text(page->text, page->profile->events.items[event].event->name);
 		size_t needed = window_text_width(page->text, start) + GAP;
 		struct column *first = &page->columns.items[i];
 		size_t room = 0;
@@ -197,7 +191,7 @@ static void add_place(struct page *page, struct source_line place)
 {
 	const char *slash =
 		place.file && !page->style->full_paths ? strrchr(place.file, '/') : NULL;
-	add_name(page->text, slash ? slash + 1 : place.file);
+	name_write_text(page->text, slash ? slash + 1 : place.file);
 	buffer_add_char(page->text, ':');
 	if (place.line)
 		buffer_add_decimal(page->text, place.line, 0, ' ');
@@ -364,7 +358,7 @@ static void add_origin(struct page *page, const struct inline_call *innermost)
 	struct binary *binary = page->annotation->frame->binary;
 	for (const struct inline_call *call = innermost; call; call = inline_call_outer(call)) {
 		buffer_add_text(page->text, call == innermost ? "[" : ", in ");
-		add_name(page->text, inline_call_name(binary, call));
+		name_write_text(page->text, inline_call_name(binary, call));
 		buffer_add_text(page->text, call == innermost ? ", inlined at " : " at ");
 		add_place(page, inline_call_site(binary, call));
 	}
@@ -454,7 +448,7 @@ static void write_listing(struct page *page)
 
 void annotate_add_total(struct buffer *text, const struct event_profile *source, struct cost cost)
 {
-	add_name(text, source->event->name);
+	name_write_text(text, source->event->name);
 	buffer_add_text(text, ": ");
 	units_add_share(text, cost.period, source->unfiltered_period);
 	buffer_add_text(text, " of the recording, ");
@@ -476,7 +470,7 @@ static void write_heading(struct page *page, const struct frame *frame, const st
 	struct buffer *text = page->text;
 	frame_write_text(text, frame);
 	buffer_add_text(text, " in ");
-	add_name(text, frame_dso(frame));
+	name_write_text(text, frame_dso(frame));
 	end_line(page, TONE_TITLE);
 	VEC_FOR_EACH(source, &page->profile->events) {
 		struct cost cost = *costs++;

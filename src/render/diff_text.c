@@ -1,8 +1,7 @@
 #include <math.h>
 
-#include "base/text.h"
 #include "render/about.h"
-#include "render/calls_text.h"
+#include "render/cells.h"
 #include "render/diff.h"
 #include "render/table.h"
 #include "render/units.h"
@@ -28,11 +27,6 @@ enum {
 };
 
 static const char *const side_titles[SIDES] = { "Before", "After" };
-
-static void add_printable(struct buffer *out, const char *text)
-{
-	text_add_printable(out, text, strlen(text));
-}
 
 void diff_write_amount(struct buffer *out, const struct diff_table *table, enum diff_side side,
 		       uint64_t period)
@@ -120,13 +114,13 @@ static void write_cell(struct buffer *out, const void *context, size_t number, i
 		buffer_add_char(out, diff_verdict_mark(row->verdict));
 		break;
 	case COLUMN_BINARY:
-		add_printable(out, frame_dso(matching_frame(matching, row->function, SIDE_AFTER))
-					   ?: "[unknown]");
+		name_write_text(out,
+				frame_dso(matching_frame(matching, row->function, SIDE_AFTER)));
 		break;
 	case COLUMN_SYMBOL:
 		cells->scratch->size = 0;
 		matching_add_label(cells->scratch, matching, row->function);
-		add_printable(out, buffer_string(cells->scratch));
+		name_write_text(out, buffer_string(cells->scratch));
 		break;
 	default:
 		write_side(out, cells, row, column);
@@ -197,7 +191,7 @@ void diff_write_total_change(struct buffer *out, const struct diff_table *table)
 	uint64_t before = table->source[SIDE_BEFORE]->period;
 	uint64_t after = table->source[SIDE_AFTER]->period;
 	buffer_add_text(out, "Total ");
-	add_printable(out, table->source[SIDE_AFTER]->event->name);
+	name_write_text(out, table->source[SIDE_AFTER]->event->name);
 	buffer_add_text(out, ": ");
 	diff_write_delta(out, table, before, after);
 	if (before && after) {
@@ -214,7 +208,7 @@ static void write_summary(struct buffer *out, const struct diff *diff,
 	FOR_EACH_SIDE(side) {
 		size_t start = out->size;
 		buffer_format(out, "%s:%s", side_titles[side], side == SIDE_AFTER ? "  " : " ");
-		add_printable(out, diff->profile[side]->replay->recording->name);
+		name_write_text(out, diff->profile[side]->replay->recording->name);
 		buffer_add_text(out, ", ");
 		write_total(out, diff->profile[side], table->source[side]);
 		end_line(out, start, style);

@@ -87,8 +87,7 @@ epoch_id spaces_map(struct spaces *spaces, epoch_id epoch, struct mapping mappin
 {
 	if (mapping.start >= mapping.end)
 		return epoch;
-	/* JIT compilers announce the same memory again and again. Keep the epoch, and its caches.
-	 */
+	/* JIT compilers announce the same memory often. Keep the epoch, and its caches. */
 	const struct mapping *old = spaces_find(spaces, epoch, mapping.start);
 	if (old && old->binary == mapping.binary && old->bias == mapping.bias &&
 	    old == spaces_find(spaces, epoch, mapping.end - 1))
