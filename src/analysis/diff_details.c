@@ -46,6 +46,9 @@ void diff_details_start(struct diff_details *out, const struct diff *outline,
 	*out = (struct diff_details){ outline, *built_with };
 	out->wanted.by_offset = out->wanted.with_stacks = true;
 	out->wanted.is_unwanted = &out->is_unwanted;
+	/* A download that nobody asked for could not be broken off. */
+	if (binary_set_downloads(outline->profile[SIDE_BEFORE]->replay->binaries))
+		return;
 	/* The terminal's signals must interrupt the thread that waits for keys. */
 	sigset_t blocked;
 	sigset_t before;

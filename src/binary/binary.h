@@ -74,6 +74,8 @@ struct binary_set *binary_set_new(const struct binary_options *options);
 void binary_set_free(struct binary_set *set);
 /* Copies `ref`, and reads nothing. Refs to the same build at the same path give the same binary. */
 struct binary *binary_set_add(struct binary_set *set, const struct binary_ref *ref);
+/* Whether a look-up may ask a server for a file. */
+bool binary_set_downloads(const struct binary_set *set);
 size_t binary_set_count(const struct binary_set *set);
 struct binary *binary_set_at(const struct binary_set *set, size_t index);
 

@@ -103,12 +103,16 @@ static bool fetch(struct binary_set *set, const struct build_id *id, enum downlo
 	return false;
 }
 
+bool binary_set_downloads(const struct binary_set *set)
+{
+	const char *urls = getenv("DEBUGINFOD_URLS") ?: "";
+	return set->options.may_download && urls[strspn(urls, " ")];
+}
+
 bool download_file(struct binary_set *set, const struct build_id *id, enum download what,
 		   struct elf_file *out)
 {
-	const char *urls = getenv("DEBUGINFOD_URLS") ?: "";
-	if (!set->options.may_download || !urls[strspn(urls, " ")] || !id->size ||
-	    id->is_content_hash)
+	if (!binary_set_downloads(set) || !id->size || id->is_content_hash)
 		return false;
 	AUTO_FREE char *key = xasprintf("%d%s", what, build_id_text(id).text);
 	pthread_mutex_lock(&set->download_lock);

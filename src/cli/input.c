@@ -73,10 +73,11 @@ struct error *input_check_output(const struct input_options *options, const char
 {
 	if (!output)
 		return NULL;
-	if (is_same_file(output, path_of(options)))
+	const char *input = strcmp(path_of(options), "-") == 0 ? "/dev/stdin" : path_of(options);
+	if (is_same_file(output, input))
 		return error_usage("%s is the recording itself\nWrite to another name.", output);
 	AUTO_FREE char *old = xasprintf("%s.old", output);
-	if (access(output, F_OK) == 0 && is_same_file(old, path_of(options)))
+	if (access(output, F_OK) == 0 && is_same_file(old, input))
 		return error_usage("%s would become %s, which is the recording\n"
 				   "Write to another name.",
 				   output, old);

@@ -183,7 +183,7 @@ static struct error *load_pipe(struct loader *loader, int fd)
 	struct recording *recording = loader->recording;
 	if (isatty(fd))
 		return error_hint(error_new("it is a terminal"),
-				  "Pipe a recording in, or name one with -i FILE.");
+				  "Pipe a recording in, or name its file.");
 	/* Look at the start first, so that an endless stream of something else is refused. */
 	char magic[8];
 	size_t size = 0;
@@ -248,7 +248,7 @@ struct error *load_container(struct loader *loader, const char *path)
 	if (fd < 0) {
 		const char *hint = errno == EACCES ? "Recordings are private to whoever made them. "
 						     "Use sudo, or have the owner run chown."
-						   : "Name a recording with -i FILE, or make one "
+						   : "Name another recording, or make one "
 						     "with: takt record -- PROGRAM";
 		char scratch[128];
 		return error_hint(error_new("%s", strerror_r(errno, scratch, sizeof(scratch))),

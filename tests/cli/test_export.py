@@ -65,6 +65,10 @@ class Synthetic(Export):
         ]:
             with self.subTest(arguments):
                 self.assertIn(named, self.takt("export", *arguments, status=2).stderr)
+        with open(self.dir / "perf.data") as recording:
+            result = self.takt("export", "--format", "folded", "-i", "-", "-o", "perf.data",
+                               stdin=recording, status=2)
+        self.assertIn("the recording itself", result.stderr)
 
     def test_pprof_never_goes_to_a_terminal(self):
         self.save(synthetic.Recording())
