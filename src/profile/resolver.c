@@ -329,7 +329,7 @@ void resolver_add_stack(struct resolver *resolver, const struct sample *sample,
 	resolver->runs = spare;
 	resolver->runs.count = resolver->depth = 0;
 	out->truncated = !add_chain(resolver, sample, sample->callchain, user_from_branches) ||
-			 resolver->depth == (attr->sample_max_stack ?: DEFAULT_MAX_STACK);
+			 resolver->depth == (size_t)(attr->sample_max_stack ?: DEFAULT_MAX_STACK);
 	if (user_from_branches)
 		add_branch_frames(resolver, sample);
 	/* A kernel thread has no user registers. */
