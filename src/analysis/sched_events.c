@@ -385,7 +385,8 @@ struct error *sched_events_read(const struct replay *replay, sched_event_sink *s
 	TRY(learn_layouts(&reader));
 	collect_edges(&reader);
 	TRY(visit_in_time_order(replay->recording,
-				&(struct sample_visitor){ add_sample, hand_over, &reader, .select = is_wanted,
+				&(struct sample_visitor){ add_sample, hand_over, &reader,
+							  .select = is_wanted,
 							  coverage->from_switch_records }));
 	while (reader.edges.count)
 		TRY(hand_over_edge(&reader));

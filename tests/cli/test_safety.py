@@ -1,7 +1,6 @@
 """The guarantees of docs/safety.md."""
 
 import csv
-import fcntl
 import os
 import re
 import shutil
@@ -185,7 +184,6 @@ class SpecialFiles(Case):
             [TAKT, "script", "-F", "+srcline"], cwd=self.dir, text=True,
             env=dict(self.env, TAKT_THREADS="1"), stdout=subprocess.PIPE, stderr=subprocess.PIPE,
         ) as child:
-            fcntl.fcntl(child.stdout, fcntl.F_SETPIPE_SZ, 4096)
             child.stdout.readline()
             os.truncate(program, 0)
             said = child.communicate()[1]

@@ -5,14 +5,17 @@
 
 #define ODD "=\033]0;ODD\a\302\233"
 
+/* Otherwise nearly all samples would fall in the sanitizer. */
+#define UNCHECKED no_sanitize("thread")
+
 static volatile unsigned long sink;
 
-static inline __attribute__((always_inline)) void inlined_marks(unsigned long value)
+static inline __attribute__((always_inline, UNCHECKED)) void inlined_marks(unsigned long value)
 {
 	sink = sink * 31 + value; /* CONTROLS_HERE */
 }
 
-static __attribute__((noinline)) void function_mark(void)
+static __attribute__((noinline, UNCHECKED)) void function_mark(void)
 {
 	TAKT_REGION(ODD);
 	for (unsigned long i = 0; i < 100000; i++)
