@@ -1,5 +1,6 @@
 /* The address ranges in .eh_frame, as the Linux Standard Base lays it out. */
-#include "base/cursor.h"
+#include "binary/eh_frame.h"
+
 #include "base/map.h"
 #include "binary/elf_functions.h"
 
@@ -22,7 +23,7 @@ enum {
 	ENTRY_HEAD = 64
 };
 
-static uint64_t read_value(const struct elf_file *file, struct cursor *in, unsigned encoding)
+uint64_t eh_read_value(const struct elf_file *file, struct cursor *in, unsigned encoding)
 {
 	switch (encoding & POINTER_FORMAT) {
 	case POINTER_NATIVE:
@@ -50,7 +51,7 @@ static uint64_t read_value(const struct elf_file *file, struct cursor *in, unsig
 static uint64_t read_pointer(const struct elf_file *file, struct cursor *in, unsigned encoding,
 			     uint64_t address)
 {
-	uint64_t value = read_value(file, in, encoding);
+	uint64_t value = eh_read_value(file, in, encoding);
 	unsigned base = encoding & ~POINTER_FORMAT;
 	if (base == POINTER_PC_RELATIVE)
 		value += address;
@@ -59,8 +60,7 @@ static uint64_t read_pointer(const struct elf_file *file, struct cursor *in, uns
 	return elf_file_is_64_bit(file) ? value : (uint32_t)value;
 }
 
-/* How the entries that share this common entry write their addresses. */
-static unsigned read_encoding(const struct elf_file *file, struct cursor *in)
+unsigned eh_read_encoding(const struct elf_file *file, struct cursor *in)
 {
 	uint8_t version = cursor_u8(in);
 	const char *letter = cursor_string(in);
@@ -75,7 +75,7 @@ static unsigned read_encoding(const struct elf_file *file, struct cursor *in)
 	cursor_uleb128(in); /* the size of what follows */
 	for (letter++; *letter && *letter != 'R'; letter++) {
 		if (*letter == 'P')
-			read_value(file, in, cursor_u8(in));
+			eh_read_value(file, in, cursor_u8(in));
 		else if (*letter == 'L')
 			cursor_u8(in);
 	}
@@ -83,8 +83,7 @@ static unsigned read_encoding(const struct elf_file *file, struct cursor *in)
 	return in->overran ? POINTER_UNKNOWN : encoding;
 }
 
-/* Without section headers, .eh_frame_hdr tells where .eh_frame starts, and its segment ends it. */
-static GElf_Shdr locate_by_segments(const struct elf_file *file)
+GElf_Shdr eh_locate_by_segments(const struct elf_file *file)
 {
 	uint64_t address = 0;
 	VEC_FOR_EACH(segment, &file->segments) {
@@ -118,7 +117,8 @@ void elf_add_unwind_ranges(const struct elf_file *file, const struct symbol_tabl
 			   struct symbol_table *out)
 {
 	const struct elf_section *named = elf_section_named(file, ".eh_frame");
-	struct elf_section section = { .header = named ? named->header : locate_by_segments(file) };
+	struct elf_section section = { .header = named ? named->header
+						       : eh_locate_by_segments(file) };
 	AUTO(window_free) struct file_window window = window_over(file, &section);
 	AUTO(map_free) struct map encodings = { 0 };
 	for (uint64_t at = 0; at + 8 <= window.size && out->symbols.count < SYMBOL_COUNT_MAX;) {
@@ -130,13 +130,13 @@ void elf_add_unwind_ranges(const struct elf_file *file, const struct symbol_tabl
 		uint32_t to_common = load_u32(head + 4);
 		struct cursor in = cursor_over(head + 8, MIN(available - 8, length - 4));
 		if (!to_common) {
-			map_put(&encodings, at, read_encoding(file, &in));
+			map_put(&encodings, at, eh_read_encoding(file, &in));
 		} else {
 			unsigned encoding =
 				map_get(&encodings, at + 4 - to_common) & POINTER_UNKNOWN;
 			uint64_t start =
 				read_pointer(file, &in, encoding, section.header.sh_addr + at + 8);
-			uint64_t size = read_value(file, &in, encoding);
+			uint64_t size = eh_read_value(file, &in, encoding);
 			if (!in.overran && size && !is_covered(known, start, size))
 				symbol_table_add(out, start, size, 0);
 		}

@@ -35,6 +35,7 @@ core_sources += files(
   'source.c',
   'source_text.c',
   'symbol_table.c',
+  'unwind_check.c',
   'unwind_rules.c',
   'x86_text.c',
 )

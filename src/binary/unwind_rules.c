@@ -4,7 +4,9 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
+#include "binary/eh_frame.h"
 #include "binary/loading.h"
+#include "binary/unwind_check.h"
 
 enum {
 	MAX_OPERATIONS = 64,
@@ -53,19 +55,37 @@ static void release_descriptor(struct elf_file *file)
 	close_descriptor_at(&file->fd);
 }
 
+static Elf_Scn *scn_of(const struct elf_file *file, const struct elf_section *section)
+{
+	return elf_getscn(file->elf, section - file->sections.items);
+}
+
 /*
  * Without the section, libdw goes by the segments and asks for the whole file. libelf would read
  * all of it into memory, and leak what it had read before.
  */
 static Dwarf_CFI *open_eh_frame(struct unwind_tables *tables)
 {
-	if (elf_section_named(&tables->image, ".eh_frame"))
-		return dwarf_getcfi_elf(tables->image.elf);
-	tables->mapped_image = elf_begin(tables->image.fd, ELF_C_READ_MMAP, NULL);
+	const struct elf_file *image = &tables->image;
+	const struct elf_section *section = elf_section_named(image, ".eh_frame");
+	if (section)
+		return eh_frame_is_modest(image, elf_rawdata(scn_of(image, section), NULL),
+					  section->header.sh_addr)
+			       ? dwarf_getcfi_elf(image->elf)
+			       : NULL;
+	GElf_Shdr place = eh_locate_by_segments(image);
+	tables->mapped_image = elf_begin(image->fd, ELF_C_READ_MMAP, NULL);
 	if (!tables->mapped_image)
 		return NULL;
+	size_t size;
+	char *bytes = elf_rawfile(tables->mapped_image, &size);
 	elf_cntl(tables->mapped_image, ELF_C_FDDONE);
-	return dwarf_getcfi_elf(tables->mapped_image);
+	if (!bytes || !place.sh_size || place.sh_offset >= size)
+		return NULL;
+	Elf_Data rest = { bytes + place.sh_offset, .d_size = size - place.sh_offset };
+	return eh_frame_is_modest(image, &rest, place.sh_addr)
+		       ? dwarf_getcfi_elf(tables->mapped_image)
+		       : NULL;
 }
 
 static struct unwind_tables *open_tables(struct binary *binary)
@@ -78,9 +98,9 @@ static struct unwind_tables *open_tables(struct binary *binary)
 	return tables;
 }
 
-static bool has_debug_frame(const struct elf_file *file)
+static const struct elf_section *find_debug_frame(const struct elf_file *file)
 {
-	return elf_section_named(file, ".debug_frame") || elf_section_named(file, ".zdebug_frame");
+	return elf_section_named(file, ".debug_frame") ?: elf_section_named(file, ".zdebug_frame");
 }
 
 /* Only on demand, because libdw then reads and inflates all the file's DWARF. */
@@ -90,14 +110,18 @@ static void open_debug_frame(struct binary *binary, struct unwind_tables *tables
 	const char *why;
 	if (binary_open_image(binary, &tables->debug, &why) != BINARY_READ)
 		return;
-	if (!has_debug_frame(&tables->debug)) {
+	if (!find_debug_frame(&tables->debug)) {
 		AUTO(elf_file_close) struct elf_file image = tables->debug;
 		tables->debug = (struct elf_file){ 0 };
 		binary_open_debug_file(binary, &image, &tables->debug);
 	}
-	if (has_debug_frame(&tables->debug))
+	const struct elf_section *section = find_debug_frame(&tables->debug);
+	if (section)
 		tables->dwarf = dwarf_begin_elf(tables->debug.elf, DWARF_C_READ, NULL);
-	tables->debug_frame = dwarf_getcfi(tables->dwarf);
+	if (tables->dwarf &&
+	    debug_frame_is_modest(&tables->debug,
+				  elf_getdata(scn_of(&tables->debug, section), NULL)))
+		tables->debug_frame = dwarf_getcfi(tables->dwarf);
 	release_descriptor(&tables->debug);
 }
 

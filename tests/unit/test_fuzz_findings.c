@@ -1,6 +1,7 @@
 /* Inputs that fuzzing showed to matter, each cut down to its cause. */
 #include "unit.h"
 
+#include <dwarf.h>
 #include <sys/mman.h>
 
 #include "base/file.h"
@@ -46,6 +47,40 @@ TEST(unwind_tables_are_found_without_their_section)
 	assert_int_equal(count_call_rules(&program), expected);
 }
 
+/* Its unwind table has room for the instructions that a test writes over the nops. */
+#define MARK "\x2e\xb5\xc3\xd7\x19"
+__asm__(".pushsection .text\n"
+	".cfi_startproc\n"
+	".cfi_escape 0x2e, 0xb5, 0xc3, 0xd7, 0x19\n"
+	".rept 300\n .cfi_escape 0\n .endr\n"
+	".cfi_escape 0x2e, 0\n"
+	"nop\n"
+	".cfi_endproc\n"
+	".popsection\n");
+
+TEST(an_unwind_table_that_would_cost_gigabytes_is_not_used)
+{
+	AUTO(buffer_free) struct buffer program = own_program();
+	const char nops[sizeof(MARK) + 290] = MARK;
+	char *room = program.data;
+	char *last = program.data + program.size - sizeof(nops) - 10;
+	/* The program may hold this array too. Only in the table does an instruction follow. */
+	while (room < last &&
+	       (memcmp(room, nops, sizeof(nops)) != 0 || room[strlen(MARK) + 300] != MARK[0]))
+		room++;
+	assert_true(room < last);
+	size_t expected = count_call_rules(&program);
+	assert_true(expected > 0);
+
+	memcpy(room, (const char[]){ DW_CFA_undefined, '\xff', '\x07', 0, 0 }, 5);
+	assert_int_equal(count_call_rules(&program), expected);
+	memcpy(room, (const char[]){ DW_CFA_undefined, '\xff', '\xff', '\xff', '\x3f' }, 5);
+	size_t without_table = count_call_rules(&program);
+	assert_true(without_table < expected);
+	memset(room, DW_CFA_remember_state, 300);
+	assert_int_equal(count_call_rules(&program), without_table);
+}
+
 /* A recording of three events and this feature section: a count, then name, leader and size. */
 static void expect_leaders(const uint32_t groups[6], const uint32_t expected[3])
 {
@@ -82,6 +117,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(unwind_tables_are_found_without_their_section),
+		cmocka_unit_test(an_unwind_table_that_would_cost_gigabytes_is_not_used),
 		cmocka_unit_test(a_group_has_the_members_that_it_counts),
 	};
 	return cmocka_run_group_tests(tests, NULL, NULL);
