@@ -4,6 +4,9 @@
 enum {
 	/* Small enough that a stretch of time needs little beside its own samples. */
 	USUAL_BLOCK = 16 << 10,
+	/* Further into a file, the list of blocks would outweigh that. */
+	LARGE_BLOCK = 32 << 10,
+	LARGE_BLOCKS_FROM = 64 << 20,
 	/* A block ends early where time steps back, which is where another CPU's samples begin. */
 	SMALLEST_BLOCK = 2 << 10,
 };
@@ -29,8 +32,8 @@ static inline struct block *block_for(struct recording *recording, uint64_t time
 	if (LIKELY(index->blocks.count && !index->block_is_closed)) {
 		struct block *last = VEC_LAST(&index->blocks);
 		uint64_t size = offset - last->offset;
-		if (LIKELY(last->fd == fd &&
-			   size < (time < last->latest ? SMALLEST_BLOCK : USUAL_BLOCK)))
+		uint64_t most = offset < LARGE_BLOCKS_FROM ? USUAL_BLOCK : LARGE_BLOCK;
+		if (LIKELY(last->fd == fd && size < (time < last->latest ? SMALLEST_BLOCK : most)))
 			return last;
 	}
 	return start_block(recording, time, fd, offset);
