@@ -162,7 +162,7 @@ bool eh_frame_is_modest(const struct elf_file *file, Elf_Data *table, uint64_t a
 		return false;
 	/* libdw takes the section if .eh_frame has one, and otherwise the segment. */
 	unsigned indexes = 0;
-	GElf_Shdr index;
+	GElf_Shdr index = { 0 };
 	if (elf_section_named(file, ".eh_frame")) {
 		VEC_FOR_EACH(section, &file->sections)
 			if (strcmp(section->name, ".eh_frame_hdr") == 0 && !indexes++)
